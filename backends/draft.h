@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+
+#include "core/status.h"
+#include "os/file.h"
+#include "proto/job.pb.h"
+
+namespace winnow {
+
+// A job as read on the client, before its files are addressed by content and submitted.
+struct Draft {
+  pb::Job job;  // Without `files`. Its kind and options are set before a backend reads into it.
+  // By name in the job's directory: where the file is now, or bytes that a reader made.
+  std::map<std::string, std::variant<Path, std::string>> files;
+  // Why the job cannot be submitted although its space can be listed, as when a published T1 file
+  // comes without its kernel.
+  Status unrunnable;
+};
+
+}  // namespace winnow

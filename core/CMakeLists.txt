@@ -1,0 +1,3 @@
+winnow_library(core PUBLIC absl::status absl::statusor absl::strings absl::flat_hash_map
+                           absl::flat_hash_set fmt::fmt
+                    PRIVATE OpenSSL::Crypto)

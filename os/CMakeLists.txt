@@ -1,0 +1,1 @@
+winnow_library(os PUBLIC winnow_core Threads::Threads)
