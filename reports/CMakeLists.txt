@@ -1,0 +1,4 @@
+pkg_check_modules(reports_libraries REQUIRED IMPORTED_TARGET libarchive libzstd)
+
+    winnow_library(reports PUBLIC winnow_core winnow_os winnow_proto PRIVATE winnow_process
+                       PkgConfig::reports_libraries)

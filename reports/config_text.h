@@ -1,0 +1,27 @@
+// How a user names a problem and a config: `--problem NAME --config 'A=1 B="two words"'`.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/status.h"
+#include "core/units.h"
+#include "core/value.h"
+#include "proto/job.pb.h"
+
+namespace winnow {
+
+// One printable line that FindConfig reads back as exactly this config.
+std::string ConfigText(const Bindings& config);
+
+// The problem's position. An empty name means the job's only problem.
+StatusOr<size_t> FindProblem(const pb::Job& job, std::string_view name);
+
+// The config's index in the problem's space, whether or not the constraints allow it. Parameters
+// come in any order, and one that has a single value may be left out.
+StatusOr<Index> FindConfig(const pb::Job& job, size_t problem, std::string_view text);
+
+// The shell command that runs just this config.
+std::string ReproduceCommand(const pb::Job& job, size_t problem, const Bindings& config);
+
+}  // namespace winnow
