@@ -70,6 +70,7 @@ class Trial {
   // timed or checked. Nothing if results may not serve another job.
   virtual std::optional<uint64_t> Key() const = 0;
   // Takes `count` samples, in order, hiding no warm-up launch: the caller decides what to trust.
+  // A recording that has run out gives fewer, or none, which is no failure.
   virtual StatusOr<Step> Time(int count, std::stop_token stop) = 0;
   virtual StatusOr<Step> Verify(std::stop_token stop) = 0;
 };

@@ -14,7 +14,8 @@ class Card {
 
   virtual ~Card() = default;
 
-  // Appends `count` samples of the config, in the order taken. False if it failed.
+  // Appends `count` samples of the config, in the order taken. False if it failed. Only a
+  // recording appends fewer, or none: it has no more.
   virtual bool Time(Index config, int count, std::vector<double>& samples_ns) = 0;
   // kUnchecked means that the job has no reference.
   virtual Verdict Verify(Index config) = 0;

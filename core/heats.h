@@ -1,0 +1,60 @@
+// The stopping rule that every backend uses. docs/timing.md gives its reasons and its figures.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/card.h"
+#include "core/statistics.h"
+#include "core/units.h"
+
+namespace winnow {
+
+struct Heat {
+  Index index = 0;
+  std::vector<double> samples_ns;  // In the order taken, warm-up included.
+  Summary summary;                 // Of all of them.
+  bool verified = false;
+  bool stopped_early = false;  // It was judged too slow to matter, against `reference_ns`.
+  double reference_ns = 0;     // The time of the card's reference config; 0 if there was none.
+};
+
+struct HeatReport {
+  // A config that failed has no heat: the card has recorded why. If a config was reported before,
+  // its new heat supersedes the old one.
+  std::vector<Heat> heats;
+  // Reported earlier, and measured while the card's speed drifted: retract them and Run them again.
+  // No config is named here more than twice.
+  std::vector<Index> redo;
+};
+
+// The heats of one problem on one card. Calls are made one at a time, with the card held.
+//
+// Configs should come in random order, after any likely winners. Each is judged against the
+// reference: the fastest so far on this card that did not fail verification.
+class Heats {
+ public:
+  // Without `early_stop`, every config gets the full budget. The card outlives the heats.
+  Heats(Card& card, bool early_stop);
+  ~Heats();
+
+  // Offers the leader of another card or of an earlier run. The next Run first times it here, and
+  // makes it the reference if it is the fastest. That gives it no heat.
+  void Suggest(Index leader);
+
+  // Times a config, and reports its heat at once. A `thorough` one is never stopped early.
+  HeatReport Run(Index config, bool thorough);
+
+  // No more configs may come for now, so the latest are checked for drift. Run may still follow.
+  HeatReport Close();
+
+  // The few configs that later calls may ask the card about, besides the one given to Run. Of those
+  // that were run, the others can be released.
+  std::vector<Index> held() const;
+
+ private:
+  class Rule;
+  std::unique_ptr<Rule> rule_;
+};
+
+}  // namespace winnow
