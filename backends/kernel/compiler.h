@@ -1,0 +1,86 @@
+// From a kernel's source to code that a device can load.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "backends/backend.h"
+#include "core/status.h"
+#include "core/units.h"
+#include "core/value.h"
+#include "device/discovery.h"
+#include "process/role.h"
+#include "proto/records.pb.h"
+
+namespace winnow {
+
+// What to compile.
+struct Recipe {
+  std::string file;  // The source, by its name among the job's files. Includes are found from it.
+  // As C++ names it: "gemm", "ops::scale<float, TILE>". It need not be extern "C". A word in it, in
+  // an option or in a define's text that is the name of a define stands for that define's value.
+  std::string kernel;
+  // Put in front of the source as Kernel Tuner does, its rule for loop_unroll_factor included.
+  Bindings defines;
+  // The same, but each is left out unless the code can see it. Shapes and grid sizes belong here,
+  // so that problems share a binary whenever they can.
+  Bindings optional_defines;
+  std::vector<std::string> options;  // A relative -I starts at the job's directory.
+};
+
+// For a GPU, `image` is what hipModuleLoadData or cuModuleLoadData takes, and `symbol` what
+// ModuleGetFunction takes.
+//
+// For the host, `image` is a shared object: write it to a file or a memfd and dlopen that. `symbol`
+// is then a HostKernel, and kHostArgumentSizes names an array of size_t with the size of each of
+// the kernel's parameters and then a 0.
+struct CodeObject {
+  std::string image;
+  std::string symbol;
+  std::string digest;  // Of both; the code object's part of a measurement key.
+};
+
+// Calls the kernel once. As in a GPU launch, arguments[i] points at the value of parameter i: at
+// the scalar, or at the pointer to the buffer.
+using HostKernel = void (*)(void** arguments);
+inline constexpr const char* kHostArgumentSizes = "winnow_argument_sizes";
+
+// One recipe on its way to a code object. One thread at a time uses it.
+class Build {
+ public:
+  virtual ~Build() = default;
+
+  // kHost, kPeer or kNothing. Cheap. Builds of the same binary compile it once between them.
+  virtual Trial::Need need() const = 0;
+  // Needs a host slot, and never waits for another build: if a peer began first, it returns at
+  // once and need() is kPeer. A compiler that refuses, crashes or hangs gives Step::failure.
+  virtual StatusOr<Step> Run(std::stop_token stop) = 0;
+  // Null until a Run has ended with need() at kNothing and no failure.
+  virtual std::shared_ptr<const CodeObject> code() const = 0;
+  // A shell command that compiles the same source with the same options.
+  virtual std::string Reproduce() const = 0;
+};
+
+// The toolchain for one target, with its processes and its cache. Thread-safe; outlives its builds.
+class Compiler {
+ public:
+  // `arch` is a DeviceClass's. `timeout` is for each compile. Takes about as long as one compile.
+  // Fails, with the remedy, if nothing on this machine compiles for the target.
+  static StatusOr<std::unique_ptr<Compiler>> Open(Runtime runtime, const std::string& arch,
+                                                  const Workspace& workspace, Duration timeout);
+  virtual ~Compiler() = default;
+
+  // Digest of the contents of the toolchain, for Placement::environment.
+  virtual const std::string& fingerprint() const = 0;
+
+  // Cheap, but for the first call with each file, which reads it and its headers.
+  virtual std::unique_ptr<Build> Start(Recipe recipe) = 0;
+};
+
+// A Compiler needs these to have been given to RunRole.
+std::span<const Role> CompilerRoles();
+
+}  // namespace winnow
