@@ -1,0 +1,11 @@
+find_package(tomlplusplus REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+winnow_library(backends PUBLIC winnow_os winnow_proto
+                        PRIVATE tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json csv)
+
+file(GLOB backends CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(backend ${backends})
+  cmake_path(GET backend PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "backends/draft.h"
+#include "backends/section.h"
+#include "core/status.h"
+#include "os/file.h"
+
+namespace winnow {
+
+// A backend's table in a job file, such as [kernel] or [command].
+struct JobFormat {
+  std::string_view table;
+  // Called when the draft already has the job's name, space and problems: see AllNames in
+  // proto/convert.h. It sets the backend, the work and the subject.
+  Status (*read)(Section&, Draft&);
+};
+
+// Reads a TOML job file, as docs/jobs.md describes it, which must hold exactly one of `formats`.
+// The draft's kind and options are already set.
+Status ReadJobFile(const Path& path, std::span<const JobFormat> formats, Draft& draft);
+
+}  // namespace winnow

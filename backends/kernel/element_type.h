@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "backends/kernel/kernel.pb.h"
+#include "core/status.h"
+#include "core/value.h"
+
+namespace winnow {
+
+// "float", "half", "int32", "bf16" and so on, in any letter case.
+StatusOr<pb::Kernel::Type> ParseElementType(std::string_view name);
+
+// The type of an argument in the problem that has these variables.
+StatusOr<pb::Kernel::Type> TypeOf(const pb::Kernel::Argument& argument, const Bindings& variables);
+
+size_t BytesOf(pb::Kernel::Type type);
+
+inline bool IsFloating(pb::Kernel::Type type) { return type <= pb::Kernel::BFLOAT16; }
+
+}  // namespace winnow

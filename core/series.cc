@@ -1,0 +1,50 @@
+#include "core/series.h"
+
+#include <cmath>
+#include <utility>
+
+namespace winnow {
+namespace {
+
+std::optional<int64_t> AsInteger(const Value& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return *integer;
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
+  const auto* real = std::get_if<double>(&value);
+  if (real == nullptr || std::trunc(*real) != *real || std::abs(*real) > 0x1p53) return {};
+  return static_cast<int64_t>(*real);
+}
+
+}  // namespace
+
+std::optional<uint64_t> Series::Range::Find(int64_t value) const {
+  const __int128 distance = static_cast<__int128>(value) - start;
+  if (step == 0 || distance % step != 0) return {};
+  const __int128 position = distance / step;
+  if (position < 0 || position >= count) return {};
+  return static_cast<uint64_t>(position);
+}
+
+Series::Series(std::vector<Value> values) {
+  auto list = std::make_shared<List>();
+  list->values = std::move(values);
+  list->positions.reserve(list->values.size());
+  for (size_t i = 0; i < list->values.size(); ++i) list->positions.try_emplace(list->values[i], i);
+  list_ = std::move(list);
+}
+
+std::optional<uint64_t> Series::Find(const Value& value) const {
+  const std::optional<int64_t> integer = AsInteger(value);
+  if (!list_) return integer ? range_.Find(*integer) : std::nullopt;
+
+  const auto exactly = [&](const Value& wanted) -> std::optional<uint64_t> {
+    const auto found = list_->positions.find(wanted);
+    if (found == list_->positions.end()) return {};
+    return found->second;
+  };
+  if (auto position = exactly(value); position || !integer) return position;
+  if (auto position = exactly(*integer)) return position;
+  if (auto position = exactly(static_cast<double>(*integer))) return position;
+  return *integer == 0 || *integer == 1 ? exactly(*integer == 1) : std::nullopt;
+}
+
+}  // namespace winnow
