@@ -5,31 +5,16 @@
 #include <span>
 #include <stop_token>
 #include <string>
-#include <vector>
 
 #include "backends/backend.h"
+#include "backends/kernel/kernel.pb.h"
 #include "core/status.h"
 #include "core/units.h"
 #include "core/value.h"
 #include "device/discovery.h"
 #include "process/role.h"
-#include "proto/records.pb.h"
 
 namespace winnow {
-
-// What to compile.
-struct Recipe {
-  std::string file;  // The source, by its name among the job's files. Includes are found from it.
-  // As C++ names it: "gemm", "ops::scale<float, TILE>". It need not be extern "C". A word in it, in
-  // an option or in a define's text that is the name of a define stands for that define's value.
-  std::string kernel;
-  // Put in front of the source as Kernel Tuner does, its rule for loop_unroll_factor included.
-  Bindings defines;
-  // The same, but each is left out unless the code can see it. Shapes and grid sizes belong here,
-  // so that problems share a binary whenever they can.
-  Bindings optional_defines;
-  std::vector<std::string> options;  // A relative -I starts at the job's directory.
-};
 
 // For a GPU, `image` is what hipModuleLoadData or cuModuleLoadData takes, and `symbol` what
 // ModuleGetFunction takes.
@@ -48,7 +33,7 @@ struct CodeObject {
 using HostKernel = void (*)(void** arguments);
 inline constexpr const char* kHostArgumentSizes = "winnow_argument_sizes";
 
-// One recipe on its way to a code object. One thread at a time uses it.
+// One config on its way to a code object. One thread at a time uses it.
 class Build {
  public:
   virtual ~Build() = default;
@@ -56,12 +41,11 @@ class Build {
   // kHost, kPeer or kNothing. Cheap. Builds of the same binary compile it once between them.
   virtual Trial::Need need() const = 0;
   // Needs a host slot, and never waits for another build: if a peer began first, it returns at
-  // once and need() is kPeer. A compiler that refuses, crashes or hangs gives Step::failure.
+  // once and need() is kPeer. A compiler that refuses, crashes or hangs gives Step::failure,
+  // with a command that reproduces it.
   virtual StatusOr<Step> Run(std::stop_token stop) = 0;
   // Null until a Run has ended with need() at kNothing and no failure.
   virtual std::shared_ptr<const CodeObject> code() const = 0;
-  // A shell command that compiles the same source with the same options.
-  virtual std::string Reproduce() const = 0;
 };
 
 // The toolchain for one target, with its processes and its cache. Thread-safe; outlives its builds.
@@ -76,8 +60,10 @@ class Compiler {
   // Digest of the contents of the toolchain, for Placement::environment.
   virtual const std::string& fingerprint() const = 0;
 
-  // Cheap, but for the first call with each file, which reads it and its headers.
-  virtual std::unique_ptr<Build> Start(Recipe recipe) = 0;
+  // `scope` is the config and the problem's variables, from which this evaluates the defines.
+  // Cheap, but for the first call with each program, which reads its source and headers.
+  virtual std::unique_ptr<Build> Start(const pb::Kernel::Program& program,
+                                       const Bindings& scope) = 0;
 };
 
 // A Compiler needs these to have been given to RunRole.
