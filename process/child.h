@@ -22,7 +22,7 @@ struct ChildOptions {
 struct Reply {
   std::string bytes;
   // Set, instead of `bytes`, if the child died or was killed at the deadline. Its output is what
-  // the child printed since its previous reply.
+  // the child printed since the latest request, or for the first request since it started.
   std::optional<Exit> death;
 };
 

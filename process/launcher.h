@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -21,6 +22,8 @@ class Warden;
 
 // A program and its arguments. A name with no slash is looked up on the launch's own PATH.
 using Command = std::vector<std::string>;
+
+inline constexpr size_t kLongestPipe = 64;
 
 struct Launch {
   // Each command's stdout feeds the next; the first reads /dev/null. The pipe fails if any command
@@ -51,7 +54,9 @@ class Launcher {
   StatusOr<Exit> Run(const Launch& launch, std::stop_token stop = {});
 
  private:
-  StatusOr<std::unique_ptr<Warden>> TakeWarden();
+  // Returns the warden that took the order.
+  StatusOr<std::unique_ptr<Warden>> Dispatch(std::string_view order, std::span<const int> fds);
+  std::unique_ptr<Warden> TakeIdle();
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Warden>> idle_;  // Guarded by mutex_.

@@ -1,0 +1,1 @@
+winnow_test(process winnow_process)
