@@ -1,0 +1,90 @@
+#include "backends/kernel/toolchain.h"
+
+#include <re2/re2.h>
+
+#include <future>
+#include <set>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "core/digest.h"
+
+namespace winnow {
+namespace {
+
+// A toolchain is hundreds of megabytes and is read before every job, which SHA-256 is too slow for.
+StatusOr<std::string> QuickHash(const Path& file) {
+  XXH3_state_t state;
+  XXH3_128bits_reset(&state);
+  RETURN_IF_ERROR(ReadPieces(file, [&](std::string_view piece) {
+    XXH3_128bits_update(&state, piece.data(), piece.size());
+    return OkStatus();
+  }));
+  const XXH128_hash_t hash = XXH3_128bits_digest(&state);
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+}  // namespace
+
+StatusOr<std::string> FingerprintFiles(const std::vector<Path>& files) {
+  std::vector<std::future<StatusOr<std::string>>> pending;
+  for (const Path& file : std::set(files.begin(), files.end())) {
+    pending.push_back(std::async(std::launch::async, QuickHash, file));
+  }
+  std::set<std::string> hashes;
+  for (auto& future : pending) {
+    const StatusOr<std::string> hash = future.get();
+    if (!hash.ok()) return Broken("cannot read the compiler: {}", Message(hash.status()));
+    hashes.insert(*hash);
+  }
+  Digest digest;
+  for (const std::string& hash : hashes) digest.Add(hash);
+  return digest.Hex();
+}
+
+pb::Failure Refusal(std::string_view log) {
+  constexpr size_t kMostOutput = 8 << 10;
+  constexpr size_t kMostMessage = 300;
+  static const RE2 first_error(R"((?m)^(.*(?:\berror\s*(?:#\S+)?:|undefined reference).*))",
+                               RE2::Latin1);
+  std::string message = "the compiler refused it";
+  RE2::PartialMatch(log, first_error, &message);
+  message.resize(std::min(message.size(), kMostMessage));
+  // A message must be UTF-8; the output keeps the exact bytes.
+  for (char& c : message) c = c >= ' ' && c <= '~' ? c : '?';
+
+  pb::Failure failure;
+  failure.set_outcome(pb::COMPILE_ERROR);
+  failure.set_stage("compile");
+  failure.set_message(message);
+  failure.set_output(std::string(log.substr(log.size() - std::min(log.size(), kMostOutput))));
+  return failure;
+}
+
+pb::Failure CompilerFailure(const Exit& exit) {
+  // A driver outlives the stage of it that crashed, and says so.
+  static const RE2 stage_died(
+      "internal compiler error|signal terminated program|command failed due to signal|"
+      "PLEASE submit a bug report|No space left on device",
+      RE2::Latin1);
+  pb::Failure failure = Refusal(exit.output);
+  failure.set_exit_status(exit.status);
+  if (exit.kind == Exit::Kind::kExited) {
+    failure.set_crashed(RE2::PartialMatch(exit.output, stage_died));
+    return failure;
+  }
+  failure.set_message("the compiler " +
+                      std::string(exit.kind == Exit::Kind::kSignaled ? "was " : "") +
+                      Describe(exit));
+  failure.set_signal(exit.signal);
+  failure.set_out_of_memory(exit.kind == Exit::Kind::kOutOfMemory);
+  if (exit.kind == Exit::Kind::kTimedOut) {
+    failure.set_outcome(pb::TIMEOUT);
+  } else {
+    failure.set_crashed(true);
+  }
+  return failure;
+}
+
+}  // namespace winnow

@@ -1,0 +1,1 @@
+winnow_test(compiler winnow_kernel)
