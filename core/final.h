@@ -23,7 +23,8 @@ struct Final {
   // recorded why), so this is empty if all did.
   std::vector<Finalist> places;
   // How much slower the runner-up is, as a fraction of the winner, with its 95% interval. All zero
-  // without a runner-up. In a tie the margin may be a little below zero.
+  // without a runner-up. In a tie the margin may be a little below zero. A recording with too few
+  // samples for an interval gives one from -1 to infinity.
   double margin = 0;
   double margin_low = 0;
   double margin_high = 0;

@@ -10,13 +10,21 @@
 
 namespace winnow {
 
+// The most samples that a heat takes.
+inline constexpr int kFullBudget = 32;
+
 struct Heat {
   Index index = 0;
   std::vector<double> samples_ns;  // In the order taken, warm-up included.
   Summary summary;                 // Of all of them.
   bool verified = false;
-  bool stopped_early = false;  // It was judged too slow to matter, against `reference_ns`.
-  double reference_ns = 0;     // The time of the card's reference config; 0 if there was none.
+  // It got less than the full budget: it is too slow to matter beside `reference_ns`, or its time
+  // was known well enough. Even the reference may have been, if its samples are very expensive.
+  bool stopped_early = false;
+  double reference_ns = 0;  // The time of the card's reference config; 0 if there was none.
+  double slowdown = 1;      // How much slower the card was than at its fastest so far.
+  // If it was too slow to matter: the fraction of its fastest sample that may have been warm-up.
+  double doubt = 0;
 };
 
 struct HeatReport {

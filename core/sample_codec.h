@@ -10,8 +10,11 @@
 
 namespace winnow {
 
-// Samples come back to the picosecond, which is finer than any timer, even over a batch of
-// launches. They must be finite and not negative.
+inline constexpr size_t kMostSamples = size_t{1} << 20;
+
+// A whole number of nanoseconds comes back exactly. Any other sample comes back to the picosecond
+// or to the precision of a float, which is how GPU runtimes report it. Samples must be finite and
+// not negative, and at most kMostSamples.
 std::string EncodeSamples(std::span<const double> samples_ns);
 StatusOr<std::vector<double>> DecodeSamples(std::string_view bytes);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <vector>
 
@@ -19,6 +20,8 @@ class Shortlist {
     bool stopped_early = false;
     double reference_ns = 0;
     uint32_t card = 0;
+    double slowdown = 1;  // These two as in Heat.
+    double doubt = 0;
   };
 
   // Takes the standing heat of each candidate whose outcome is ok, in any order.
@@ -33,13 +36,24 @@ class Shortlist {
   std::vector<Index> finalists() const;
 
  private:
-  // Each a heap of the fastest entries, with the slowest of them on top.
-  struct Fastest {
-    std::vector<Entry> finished;
-    std::vector<Entry> stopped;
+  struct Timed {
+    double ns = 0;  // At the card's full speed.
+    Index index = 0;
+
+    auto operator<=>(const Timed&) const = default;
   };
 
-  std::map<uint32_t, Fastest> by_card_;
+  // The lists are heaps of bounded size, with the slowest on top.
+  struct OnCard {
+    std::vector<Timed> fastest;
+    std::vector<Timed> dismissed;  // Stopped as too slow, by the least that their time can be.
+    double reference_ns = std::numeric_limits<double>::max();  // Its fastest.
+  };
+
+  // One list of every card, as if timed on the fastest card, in order.
+  std::vector<Timed> Pooled(std::vector<Timed> OnCard::* list) const;
+
+  std::map<uint32_t, OnCard> by_card_;
 };
 
 }  // namespace winnow

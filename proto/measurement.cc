@@ -1,5 +1,6 @@
 #include "proto/measurement.h"
 
+#include <cmath>
 #include <span>
 
 #include "core/sample_codec.h"
@@ -46,6 +47,9 @@ pb::Attempt ToAttempt(const Heat& heat, bool full) {
       Timed(pb::Attempt::HEAT, heat.summary, heat.samples_ns, heat.verified, full);
   attempt.set_stopped_early(heat.stopped_early);
   attempt.set_reference_ps(ToPicoseconds(heat.reference_ns));
+  attempt.set_slowdown_permille(std::lround((heat.slowdown - 1) * 1000));
+  // Rounded down, so that what was too slow still is.
+  attempt.set_doubt_percent(static_cast<uint32_t>(heat.doubt * 100));
   return attempt;
 }
 
@@ -73,7 +77,9 @@ Shortlist::Entry ToEntry(Index index, const pb::Attempt& heat) {
           .summary = FromProto(heat.summary()),
           .stopped_early = heat.stopped_early(),
           .reference_ns = ToNanoseconds(heat.reference_ps()),
-          .card = heat.card()};
+          .card = heat.card(),
+          .slowdown = 1 + heat.slowdown_permille() / 1000.0,
+          .doubt = heat.doubt_percent() / 100.0};
 }
 
 }  // namespace winnow
