@@ -56,6 +56,7 @@ class Space {
  private:
   struct Shape;
   class Walker;
+  class Drawer;
 
   Space(std::shared_ptr<const Shape> shape, Bindings variables)
       : shape_(std::move(shape)), variables_(std::move(variables)) {}
