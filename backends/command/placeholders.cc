@@ -1,0 +1,78 @@
+#include "backends/command/placeholders.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "core/suggestion.h"
+
+namespace winnow {
+namespace {
+
+constexpr std::string_view kBuiltIn[] = {kArtifactName, kProblemName, kArchName};
+constexpr std::string_view kAwkActions[] = {"print", "next",    "nextfile", "exit",
+                                            "break", "getline", "continue", "return"};
+
+bool IsNameCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+
+bool Holds(const auto& names, std::string_view name) {
+  return std::ranges::find(names, name) != std::ranges::end(names);
+}
+
+// Removes the characters at the start that satisfy `wanted`, and returns them.
+std::string_view TakeWhile(std::string_view& text, bool (*wanted)(char)) {
+  const std::string_view taken(text.begin(), std::ranges::find_if_not(text, wanted));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+Status Unknown(std::string_view name, std::span<const std::string> names) {
+  std::vector<std::string> known(names.begin(), names.end());
+  known.insert(known.end(), std::begin(kBuiltIn), std::end(kBuiltIn));
+  return BadInput("{{{0}}} names no parameter (write {{{{{0}}}}} to keep the braces); {1}", name,
+                  Suggestion(name, known));
+}
+
+}  // namespace
+
+bool IsName(std::string_view text) {
+  return !text.empty() && !absl::ascii_isdigit(text[0]) &&
+         std::ranges::all_of(text, IsNameCharacter);
+}
+
+StatusOr<Template> Template::Parse(std::string_view text, std::span<const std::string> names) {
+  if (text.find('\0') != text.npos)
+    return BadInput("no program can be given a NUL character; remove it");
+  Template parsed;
+  while (!text.empty()) {
+    const std::string_view before = TakeWhile(text, [](char c) { return c != '{'; });
+    const std::string_view opening = TakeWhile(text, [](char c) { return c == '{'; });
+    const std::string_view name = TakeWhile(text, IsNameCharacter);
+    const std::string_view closing = TakeWhile(text, [](char c) { return c == '}'; });
+    const bool known = Holds(names, name) || Holds(kBuiltIn, name);
+    size_t depth = IsName(name) ? std::min(opening.size(), closing.size()) : 0;
+    if (before.ends_with('$') && opening.size() == 1) depth = 0;
+    if (depth == 1 && !known && Holds(kAwkActions, name)) depth = 0;
+
+    const size_t consumed = depth - depth / 2;
+    parsed.texts_.back().append(before).append(opening.substr(consumed));
+    if (depth % 2 == 0) {
+      parsed.texts_.back() += name;
+    } else if (known) {
+      parsed.names_.emplace_back(name);
+      parsed.texts_.emplace_back();
+    } else {
+      return Unknown(name, names);
+    }
+    parsed.texts_.back() += closing.substr(consumed);
+  }
+  return parsed;
+}
+
+std::string Template::Expand(const Lookup& lookup) const {
+  std::string text = texts_[0];
+  for (size_t i = 0; i < names_.size(); ++i) text.append(lookup(names_[i])).append(texts_[i + 1]);
+  return text;
+}
+
+}  // namespace winnow

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/status.h"
+
+namespace winnow {
+
+// What every job may use, unless it has a parameter or a variable of the same name.
+inline constexpr std::string_view kArtifactName = "artifact";
+inline constexpr std::string_view kProblemName = "problem";
+inline constexpr std::string_view kArchName = "arch";
+
+// Text with {NAME} placeholders. Only braces that directly enclose a name mean anything, and there
+// doubled ones stand for single ones. ${NAME}, and awk's one-word actions such as {print}, are
+// text.
+class Template {
+ public:
+  using Lookup = std::function<std::string(std::string_view name)>;
+
+  // Fails at a placeholder that is neither one of `names` nor one of the three above.
+  static StatusOr<Template> Parse(std::string_view text, std::span<const std::string> names);
+
+  // What a value holds is never looked at again.
+  std::string Expand(const Lookup& lookup) const;
+
+  // Of the placeholders, in order.
+  const std::vector<std::string>& names() const { return names_; }
+
+ private:
+  std::vector<std::string> texts_ = {""};  // Before, between and after the placeholders.
+  std::vector<std::string> names_;
+};
+
+// Letters, digits and underscores, and no digit first.
+bool IsName(std::string_view text);
+
+}  // namespace winnow

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "backends/backend.h"
+#include "backends/command/file_stamp.h"
+#include "backends/command/plan.h"
+#include "core/status.h"
+#include "process/launcher.h"
+
+namespace winnow {
+
+// What a job runs from the worker's own disk. That is each command's program; any other word of
+// the job that names a program, as inside `sh -c`, or a source file by its absolute path; what
+// `depends_on` lists; the interpreters of those; and their libraries, the system's aside. Taking in
+// too much costs at worst a result that could have been reused.
+class Programs {
+ public:
+  // A program that is missing is bad input.
+  static StatusOr<Programs> Find(const pb::Job& job, const Plan& plan, const Path& files,
+                                 std::span<const Placement> placements, Launcher& launcher);
+
+  // Of their contents, wherever they are.
+  const std::string& digest() const { return digest_; }
+
+  // Fails unless `program`, as a command names it, is still what Find saw. Those of a case's own
+  // directory pass.
+  Status Check(const std::string& program) const;
+  bool Has(const std::string& program) const { return found_.contains(program); }
+
+ private:
+  struct Found {
+    Path path;
+    FileStamp stamp;
+  };
+
+  void Add(const std::string& name, const Path& path);
+  void AddIfProgram(const std::string& word);
+  void AddWords(const std::string& text);
+  void AddInterpreter(const Path& script);
+  Status AddDependency(const std::string& name);
+  Status AddLibraries(const Plan& plan, Launcher& launcher);
+  Status Missing(const std::string& program) const;
+
+  std::string search_path_;
+  std::map<std::string, Found> found_;  // By the name that the job uses.
+  std::string digest_;
+};
+
+// Whether a command that starts with this runs something outside its case's directory.
+inline bool IsOutside(const std::string& program) {
+  return program.starts_with('/') || program.find('/') == program.npos;
+}
+
+}  // namespace winnow

@@ -1,0 +1,264 @@
+#include "backends/command/read_stages.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "backends/command/judge.h"
+#include "backends/command/placeholders.h"
+#include "backends/command/plan.h"
+#include "process/launcher.h"
+#include "proto/convert.h"
+
+namespace winnow {
+namespace {
+
+using Rules = pb::CommandRules;
+using Stage = pb::CommandStage;
+
+constexpr Duration kDefaultTimeout = std::chrono::minutes(10);
+constexpr size_t kMostStages = 100;
+
+constexpr std::pair<const char*, Stage::Kind> kShortForms[] = {
+    {"compile", Stage::COMPILE}, {"run", Stage::RUN}, {"check", Stage::CHECK}};
+constexpr std::pair<const char*, std::string* (Rules::*)()> kPatternKeys[] = {
+    {"inapplicable_pattern", &Rules::mutable_inapplicable_pattern},
+    {"wrong_result_pattern", &Rules::mutable_wrong_result_pattern},
+    {"error_pattern", &Rules::mutable_error_pattern},
+    {"pass_pattern", &Rules::mutable_pass_pattern},
+    {"metric", &Rules::mutable_metric}};
+
+// Those that [command] gives as defaults and a stage may give again.
+std::vector<std::string> SettingKeys() {
+  std::vector<std::string> keys = {"timeout", "memory", "inapplicable_exit", "wrong_result_exit"};
+  for (const auto& [key, field] : kPatternKeys) keys.emplace_back(key);
+  return keys;
+}
+
+Status ReadStatuses(const Section& table, std::string_view key,
+                    google::protobuf::RepeatedField<int64_t>& field) {
+  std::vector<int64_t> statuses(field.begin(), field.end());
+  RETURN_IF_ERROR(table.Get(key, statuses));
+  for (const int64_t status : statuses) {
+    if (status < 1 || status > 255)
+      return table.Error(key, "is {}; use a status from 1 to 255", status);
+  }
+  field.Assign(statuses.begin(), statuses.end());
+  return OkStatus();
+}
+
+Status ReadSettings(const Section& table, Stage& stage) {
+  Duration timeout(stage.timeout_ns());
+  RETURN_IF_ERROR(table.Get("timeout", timeout));
+  stage.set_timeout_ns(timeout.count());
+  uint64_t memory = stage.memory_cap();
+  RETURN_IF_ERROR(ReadSize(table, "memory", memory));
+  if (table.Has("memory") && memory < (1 << 20)) {
+    return table.Error("memory", "is less than any program needs; give at least \"1MiB\"");
+  }
+  stage.set_memory_cap(memory);
+
+  Rules& rules = *stage.mutable_rules();
+  RETURN_IF_ERROR(ReadStatuses(table, "inapplicable_exit", *rules.mutable_inapplicable_exit()));
+  RETURN_IF_ERROR(ReadStatuses(table, "wrong_result_exit", *rules.mutable_wrong_result_exit()));
+  for (const auto& [key, field] : kPatternKeys) {
+    RETURN_IF_ERROR(table.Get(key, *(rules.*field)()));
+    if (table.Has(key)) RETURN_IF_ERROR(At(table.Place(key), Patterns::Compile(rules).status()));
+  }
+  return OkStatus();
+}
+
+// Drops the job's rules that were not meant for this stage.
+void NarrowRules(Stage::Kind kind, bool last_run, Rules& rules) {
+  if (!last_run) {
+    rules.clear_metric();
+    rules.clear_pass_pattern();
+  }
+  if (kind != Stage::RUN) rules.clear_wrong_result_exit();
+  if (kind == Stage::COMPILE || kind == Stage::HOST) rules.clear_wrong_result_pattern();
+  // cmp and diff exit with 2 when the output is missing, which must not pass for inapplicable.
+  if (kind == Stage::CHECK) {
+    rules.clear_inapplicable_exit();
+    rules.clear_inapplicable_pattern();
+  }
+}
+
+class StageReader {
+ public:
+  StageReader(const Draft& draft, pb::CommandWork& work)
+      : draft_(draft), names_(AllNames(draft.job)), work_(work) {}
+
+  // Adds a stage that runs the command or the pipe under `key`.
+  Status Add(const Section& table, std::string_view key, const std::string& name,
+             Stage::Kind kind) {
+    if (table.KindOf(key) == Section::Kind::kText) {
+      return table.Error(key, R"(is one string, but there is no shell; list the arguments, as in )"
+                              R"(["prog", "-n", "{{N}}"], or write ["sh", "-c", "..."])");
+    }
+    std::vector<Command> pipe(1);
+    RETURN_IF_ERROR(table.ItemKindOf(key) == Section::Kind::kList ? table.Get(key, pipe)
+                                                                  : table.Require(key, pipe[0]));
+    if (pipe.size() > kLongestPipe) {
+      return table.Error(key, "a pipe may have {} commands; split it into stages", kLongestPipe);
+    }
+    Stage stage;
+    stage.set_name(name);
+    stage.set_kind(kind);
+    for (const Command& command : pipe) {
+      RETURN_IF_ERROR(At(table.Place(key), Check(command)));
+      stage.add_pipe()->mutable_argv()->Add(command.begin(), command.end());
+    }
+    *work_.add_stages() = std::move(stage);
+    return OkStatus();
+  }
+
+  Status AddTable(const Section& table) {
+    std::vector<std::string> keys = SettingKeys();
+    keys.insert(keys.end(), {"name", "kind", "run", "stdout"});
+    RETURN_IF_ERROR(table.Allow(keys));
+    int kind = Stage::RUN;
+    RETURN_IF_ERROR(ReadChoice(table, "kind", *Stage::Kind_descriptor(), kind));
+    std::string name = fmt::format("stage {}", work_.stages_size() + 1);
+    RETURN_IF_ERROR(table.Get("name", name));
+    RETURN_IF_ERROR(Add(table, "run", name, static_cast<Stage::Kind>(kind)));
+    std::string& file = *work_.mutable_stages()->rbegin()->mutable_stdout_file();
+    RETURN_IF_ERROR(table.Get("stdout", file));
+    if (table.Has("stdout") && !RE2::FullMatch(file, R"(\w[\w.+-]{0,200})")) {
+      return table.Error("stdout", "must be a plain file name, such as \"out.txt\"");
+    }
+    return OkStatus();
+  }
+
+ private:
+  Status Check(const Command& command) const {
+    if (command.empty() || command[0].empty()) return BadInput("has no program; name one first");
+    for (const std::string& argument : command) {
+      RETURN_IF_ERROR(Template::Parse(argument, names_).status());
+      RETURN_IF_ERROR(CheckShellVariables(argument));
+    }
+    return CheckOwnProgram(command[0]);
+  }
+
+  // A shell would make ${NAME} empty where the user meant the parameter.
+  Status CheckShellVariables(const std::string& argument) const {
+    for (const std::string& name : names_) {
+      const bool set =
+          absl::StrContains(argument, name + "=") ||
+          std::ranges::count(work_.inherited(), name) > 0 ||
+          std::ranges::count(work_.environment(), name, &pb::CommandWork::Variable::name) > 0;
+      if (!set && absl::StrContains(argument, "${" + name + "}")) {
+        return BadInput(
+            "${{{0}}} is left to a shell, where {0} is not set; write {{{0}}}, or add "
+            "{0} = \"{{{0}}}\" to command.environment",
+            name);
+      }
+    }
+    return OkStatus();
+  }
+
+  // A relative program that no earlier stage can have made must travel with the job.
+  Status CheckOwnProgram(const std::string& program) const {
+    if (program[0] == '/' || program.find('{') != program.npos) return OkStatus();
+    if (program.find('/') == program.npos || !work_.stages().empty()) return OkStatus();
+    if (draft_.files.contains(Path(program).lexically_normal())) return OkStatus();
+    return BadInput(
+        "{} will not be in a case's directory; add it to command.files, or give its "
+        "absolute path",
+        program);
+  }
+
+  const Draft& draft_;
+  const std::vector<std::string> names_;
+  pb::CommandWork& work_;
+};
+
+}  // namespace
+
+std::vector<std::string> StageKeys() {
+  std::vector<std::string> keys = SettingKeys();
+  keys.emplace_back("stages");
+  for (const auto& [key, kind] : kShortForms) keys.emplace_back(key);
+  return keys;
+}
+
+Status ReadStages(const Section& table, const Draft& draft, pb::CommandWork& work) {
+  ASSIGN_OR_RETURN(const std::vector<Section> tables, table.Tables("stages"));
+  if (tables.size() > kMostStages)
+    return table.Error("stages", "a job may have {} stages", kMostStages);
+  StageReader reader(draft, work);
+  for (const auto& [key, kind] : kShortForms) {
+    if (!table.Has(key)) continue;
+    if (!tables.empty()) {
+      return table.Error(
+          key, "cannot stand beside [[command.stages]]; make it a stage with kind = \"{}\"", key);
+    }
+    RETURN_IF_ERROR(reader.Add(table, key, key, kind));
+  }
+  for (const Section& stage : tables) RETURN_IF_ERROR(reader.AddTable(stage));
+
+  const int last_run = LastRunStage(work);
+  const bool needs_run = draft.job.kind() == pb::Job::TUNE || work.stages().empty() ||
+                         table.Has("metric") || table.Has("pass_pattern") ||
+                         table.Has("wrong_result_exit");
+  if (last_run < 0 && needs_run) {
+    return tables.empty() ? table.Missing("run")
+                          : table.Error("stages", "needs a stage with kind = \"run\"");
+  }
+
+  Stage defaults;
+  defaults.set_timeout_ns(kDefaultTimeout.count());
+  RETURN_IF_ERROR(ReadSettings(table, defaults));
+  for (int at = 0; at < work.stages_size(); ++at) {
+    Stage& stage = *work.mutable_stages(at);
+    stage.MergeFrom(defaults);
+    NarrowRules(stage.kind(), at == last_run, *stage.mutable_rules());
+    if (tables.empty()) continue;
+    if (at != last_run && tables[at].Has("metric")) {
+      return tables[at].Error("metric",
+                              "only the last stage with kind = \"run\" is timed; move it there");
+    }
+    RETURN_IF_ERROR(ReadSettings(tables[at], stage));
+  }
+  return OkStatus();
+}
+
+Status ReadSize(const Section& table, std::string_view key, uint64_t& bytes) {
+  if (!table.Has(key)) return OkStatus();
+  Value value;
+  RETURN_IF_ERROR(table.Get(key, value));
+  const std::string text = absl::AsciiStrToUpper(ToString(value));
+  double number = 0;
+  std::string prefix;
+  std::string unit;
+  const bool parsed = RE2::FullMatch(text, R"( *(\d{1,12}(?:\.\d+)?) *([KMGT]?)(IB|B|) *)", &number,
+                                     &prefix, &unit);
+  if (!parsed || (prefix.empty() && unit != "B" && number != 0)) {
+    return table.Error(key, "'{}' is not a size; write it with a unit, as in \"512MiB\" or \"4GB\"",
+                       ToString(value));
+  }
+  const size_t power = prefix.empty() ? 0 : 1 + std::string_view("KMGT").find(prefix);
+  bytes =
+      static_cast<uint64_t>(std::min(number * std::pow(unit == "B" ? 1000 : 1024, power), 0x1p62));
+  return OkStatus();
+}
+
+Status ReadChoice(const Section& table, std::string_view key,
+                  const google::protobuf::EnumDescriptor& choices, int& number) {
+  if (!table.Has(key)) return OkStatus();
+  std::string word;
+  RETURN_IF_ERROR(table.Get(key, word));
+  std::vector<std::string> words;
+  for (int i = 0; i < choices.value_count(); ++i) {
+    words.push_back(absl::AsciiStrToLower(choices.value(i)->name()));
+    if (!absl::EqualsIgnoreCase(word, words.back())) continue;
+    number = choices.value(i)->number();
+    return OkStatus();
+  }
+  return table.Error(key, "is '{}'; use one of {}", word, fmt::join(words, ", "));
+}
+
+}  // namespace winnow

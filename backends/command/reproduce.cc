@@ -1,0 +1,61 @@
+#include "backends/command/reproduce.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <vector>
+
+#include "process/shell_quote.h"
+
+namespace winnow {
+namespace {
+
+// More files than this are copied by the top folders that hold them.
+constexpr int kMostNamedFiles = 20;
+
+std::string Word(std::string_view text) {
+  const size_t at = text.find(kNewDirectory);
+  if (at == text.npos) return ShellQuoteWord(text);
+  const std::string_view after = text.substr(at + kNewDirectory.size());
+  return (at == 0 ? "" : ShellQuoteWord(text.substr(0, at))) + "\"$PWD\"" +
+         (after.empty() ? "" : Word(after));
+}
+
+std::string Line(const Plan::Stage& stage, const Template::Lookup& lookup) {
+  std::vector<std::string> commands;
+  for (Command& command : stage.Expand(lookup)) {
+    for (std::string& word : command) word = Word(word);
+    commands.push_back(fmt::format("{}", fmt::join(command, " ")));
+  }
+  std::string line = fmt::format("{}", fmt::join(commands, " | "));
+  // Not every sh has pipefail.
+  if (commands.size() > 1) line = "bash -o pipefail -c " + ShellQuoteWord(line);
+  const std::string& file = stage.spec.stdout_file();
+  return file.empty() ? line : line + " >" + ShellQuoteWord(file);
+}
+
+}  // namespace
+
+std::string Reproduce(const pb::Job& job, const Plan& plan, size_t last,
+                      const Template::Lookup& lookup) {
+  std::string text = "(run() { env -i";
+  for (const auto& [name, value] : plan.EnvironmentFor(std::string(kNewDirectory), lookup)) {
+    text += plan.inherited.contains(name) ? fmt::format(" {0}=\"${0}\"", name)
+                                          : fmt::format(" {}={}", name, Word(value));
+  }
+  text += R"sh( "$@" </dev/null; }; d=$(mktemp -d) && )sh";
+
+  std::set<std::string> files;
+  for (const pb::File& file : job.files()) {
+    const std::string& name = file.name();
+    files.insert(
+        ShellQuoteWord(job.files_size() > kMostNamedFiles ? name.substr(0, name.find('/')) : name));
+  }
+  if (!files.empty())
+    text += fmt::format(R"(cp -RL --parents -- {} "$d" && )", fmt::join(files, " "));
+  text += R"(cd "$d")";
+  for (size_t at = 0; at <= last; ++at) text += " && run " + Line(plan.stages[at], lookup);
+  return text + ")";
+}
+
+}  // namespace winnow

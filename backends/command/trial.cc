@@ -1,0 +1,197 @@
+#include "backends/command/trial.h"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "backends/command/artifacts.h"
+#include "backends/command/judge.h"
+#include "backends/command/reproduce.h"
+#include "core/digest.h"
+#include "proto/convert.h"
+
+namespace winnow {
+namespace {
+
+class CommandTrial : public Trial {
+ public:
+  CommandTrial(const CaseContext& context, Bindings config)
+      : context_(context),
+        plan_(context.plan),
+        config_(std::move(config)),
+        tuning_(context.job.kind() == pb::Job::TUNE),
+        end_(tuning_ ? plan_.timed : plan_.stages.size()) {}
+
+  Need need() const override {
+    if (next_ == end_) return Need::kNothing;
+    return OnGpu(next_) ? Need::kDevice : Need::kHost;
+  }
+
+  StatusOr<Step> RunStage(std::stop_token stop) override {
+    Step step;
+    RETURN_IF_ERROR(Run(next_++, step, stop).status());
+    if (next_ < end_ || step.failure) return step;
+    if (tuning_) {
+      // It stands for all that went into it unseen, such as system headers and a compiler's parts.
+      const Path artifact = directory_->path() / kArtifactFile;
+      std::error_code error;
+      if (is_regular_file(artifact, error)) artifact_digest_ = DigestFile(artifact).value_or("");
+    } else {
+      step.verified = plan_.verifies;
+      directory_.reset();
+    }
+    return step;
+  }
+
+  std::optional<uint64_t> Key() const override {
+    if (!tuning_) return std::nullopt;
+    Digest digest;
+    digest.Add(context_.placement.environment).Add(context_.placement.method);
+    digest.Add(context_.placement.device_class.SerializeAsString()).Add(artifact_digest_);
+    digest.Add(context_.job.files_size());
+    for (const pb::File& file : context_.job.files()) digest.Add(file.SerializeAsString());
+    const Template::Lookup lookup = LookupIn(std::string(kNewDirectory));
+    digest.Add(plan_.variables.size());
+    for (const auto& [name, value] : plan_.variables) digest.Add(name).Add(value.Expand(lookup));
+    for (const Plan::Stage& stage : plan_.stages) {
+      digest.Add(stage.spec.SerializeAsString());
+      for (const Command& command : stage.Expand(lookup)) {
+        for (const std::string& argument : command) digest.Add(argument);
+      }
+    }
+    return digest.Short();
+  }
+
+  StatusOr<Step> Time(int count, std::stop_token stop) override {
+    Step step;
+    for (int i = 0; i < count && !step.failure; ++i) {
+      ASSIGN_OR_RETURN(const double sample_ns, Run(plan_.timed, step, stop));
+      if (!step.failure) step.samples_ns.push_back(sample_ns);
+    }
+    return step;
+  }
+
+  StatusOr<Step> Verify(std::stop_token stop) override {
+    Step step;
+    if (!plan_.verifies && plan_.timed + 1 == plan_.stages.size()) return step;
+    // What the latest timed run left is still there to be checked.
+    const size_t first = latest_ == plan_.timed ? plan_.timed + 1 : plan_.timed;
+    for (size_t at = first; at < plan_.stages.size() && !step.failure; ++at) {
+      RETURN_IF_ERROR(Run(at, step, stop).status());
+    }
+    step.verified = plan_.verifies && !step.failure;
+    return step;
+  }
+
+ private:
+  bool OnGpu(size_t at) const {
+    return context_.placement.kind == Placement::Kind::kGpu &&
+           plan_.stages[at].spec.kind() == pb::CommandStage::RUN;
+  }
+
+  Template::Lookup LookupIn(std::string directory) const {
+    return [this, directory = std::move(directory)](std::string_view name) {
+      const auto parameter = std::ranges::find(config_, name, &Binding::name);
+      if (parameter != config_.end()) return ToString(parameter->value);
+      for (const pb::Binding& variable : context_.problem.variables()) {
+        if (variable.name() == name) return ToString(FromProto(variable.value()));
+      }
+      if (name == kProblemName) return context_.problem.name();
+      if (name == kArchName) return context_.placement.device_class.arch();
+      return fmt::format("{}/{}", directory, kArtifactFile);
+    };
+  }
+
+  // Runs a stage once and adds that to `step`. Returns its sample, in nanoseconds.
+  StatusOr<double> Run(size_t at, Step& step, const std::stop_token& stop) {
+    if (directory_ == nullptr) {
+      ASSIGN_OR_RETURN(directory_, context_.directories.Take());
+    }
+    const Plan::Stage& stage = plan_.stages[at];
+    Judge judge(stage.spec, stage.patterns);
+    ASSIGN_OR_RETURN(const Exit exit, Execute(at, judge, stop));
+    latest_ = at;
+    (OnGpu(at) || (tuning_ && at == plan_.timed) ? step.device : step.host) += exit.wall;
+    step.failure = judge.Verdict(exit);
+    if (step.failure) RETURN_IF_ERROR(Fail(at, step));
+    return judge.metric_ns().value_or(static_cast<double>(exit.wall.count()));
+  }
+
+  StatusOr<Exit> Execute(size_t at, Judge& judge, const std::stop_token& stop) {
+    const Plan::Stage& stage = plan_.stages[at];
+    const Path& directory = directory_->path();
+    const Template::Lookup lookup = LookupIn(directory);
+    Launch launch = {.pipe = stage.Expand(lookup),
+                     .environment = Changed(plan_.EnvironmentFor(directory, lookup), context_.card),
+                     .directory = directory,
+                     .timeout = Duration(stage.spec.timeout_ns()),
+                     .memory_cap = stage.spec.memory_cap()};
+    if (!stage.patterns.empty()) launch.on_line = [&](std::string_view line) { judge.Read(line); };
+    for (const Command& command : launch.pipe) {
+      if (!command[0].starts_with(directory.native()))
+        RETURN_IF_ERROR(context_.programs.Check(command[0]));
+    }
+    Fd output;
+    if (!stage.spec.stdout_file().empty()) {
+      const Path file = directory / stage.spec.stdout_file();
+      RemoveTree(file);
+      StatusOr<Fd> opened = OpenFile(file, O_WRONLY | O_CREAT | O_EXCL);
+      // An earlier stage has removed the directory.
+      if (absl::IsNotFound(opened.status()))
+        return Exit{.kind = Exit::Kind::kNotStarted, .error = ENOENT};
+      ASSIGN_OR_RETURN(output, std::move(opened));
+      launch.stdout_fd = output.get();
+    }
+    ASSIGN_OR_RETURN(Exit exit, context_.launcher.Run(launch, stop));
+    if (exit.kind == Exit::Kind::kNotStarted) {
+      RETURN_IF_ERROR(BlameJob(at, launch.pipe[exit.command][0], exit));
+    }
+    return exit;
+  }
+
+  // A program that cannot start is the job's error, unless this case made or spoilt it.
+  Status BlameJob(size_t at, const std::string& program, const Exit& exit) const {
+    if (exit.error == E2BIG) return OkStatus();
+    if (latest_) {
+      const std::optional<std::vector<Path>> leavings = directory_->Leavings();
+      const std::string name = Path(program).lexically_normal();
+      const bool shipped = std::ranges::count(context_.job.files(), name, &pb::File::name) > 0;
+      const bool intact = leavings && shipped && std::ranges::count(*leavings, Path(name)) == 0;
+      if (!intact && !(leavings && context_.programs.Has(program))) return OkStatus();
+    }
+    const char* remedy =
+        exit.error == EACCES
+            ? "make it executable with chmod +x"
+            : "it must be in command.files or on this machine, and a script needs a "
+              "#! line that names an installed interpreter and ends in LF, not CRLF";
+    return BadInput("stage '{}': {} {}; {}", plan_.stages[at].spec.name(), Excerpt(program),
+                    Describe(exit), remedy);
+  }
+
+  Status Fail(size_t at, Step& step) {
+    next_ = end_;
+    const CaseDirectories::Handle directory = std::move(directory_);
+    if (step.failure->outcome() == pb::INAPPLICABLE) return OkStatus();
+    step.failure->set_reproduce(
+        Reproduce(context_.job, plan_, at, LookupIn(std::string(kNewDirectory))));
+    ASSIGN_OR_RETURN(step.artifacts, CollectArtifacts(*directory, plan_.work.artifact_cap()));
+    return OkStatus();
+  }
+
+  const CaseContext context_;
+  const Plan& plan_;
+  const Bindings config_;
+  const bool tuning_;
+  const size_t end_;  // Of the stages that RunStage runs.
+  size_t next_ = 0;
+  std::optional<size_t> latest_;  // The stage that ran last.
+  CaseDirectories::Handle directory_;
+  std::string artifact_digest_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> StartCase(const CaseContext& context, Bindings config) {
+  return std::make_unique<CommandTrial>(context, std::move(config));
+}
+
+}  // namespace winnow
