@@ -33,7 +33,13 @@ def timed(command: list[str], directory: Path, given: str = "") -> tuple[float, 
     environment = {"PATH": os.environ["PATH"], "HOME": str(directory), "LANG": "C.UTF-8"}
     start = time.perf_counter()
     done = subprocess.run(
-        command, cwd=directory, env=environment, input=given, capture_output=True, text=True
+        command,
+        cwd=directory,
+        env=environment,
+        input=given,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     seconds = time.perf_counter() - start
     if done.returncode != 0:

@@ -12,7 +12,7 @@
 
 #include "backends/command/judge.h"
 
-namespace winnow {
+namespace winnow::command {
 namespace {
 
 constexpr size_t kMostEntries = 10'000;
@@ -125,4 +125,4 @@ StatusOr<std::string> CollectArtifacts(const CaseDirectory& directory, uint64_t 
   return archive.Finish();
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace winnow {
+namespace winnow::command {
 namespace {
 
 namespace fs = std::filesystem;
@@ -134,4 +134,4 @@ StatusOr<CaseDirectories::Handle> CaseDirectories::Take() {
   return Handle(directory.release(), {this});
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

@@ -13,7 +13,7 @@
 #include "core/status.h"
 #include "os/file.h"
 
-namespace winnow {
+namespace winnow::command {
 
 // Where one case at a time runs, among copies of the job's files that are its own.
 class CaseDirectory {
@@ -72,4 +72,4 @@ class CaseDirectories {
 // Removes a file or a tree, even one that was made read-only, and follows no link.
 bool RemoveTree(const Path& path);
 
-}  // namespace winnow
+}  // namespace winnow::command

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-namespace winnow {
+namespace winnow::command {
 
 // Enough of stat(2) to notice that a file was changed or replaced.
 using FileStamp = std::array<int64_t, 7>;
@@ -23,4 +23,4 @@ inline FileStamp StampOf(const struct stat& file) {
           file.st_ctim.tv_nsec};
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace winnow {
+namespace winnow::command {
 
 StatusOr<Patterns> Patterns::Compile(const pb::CommandRules& rules) {
   const std::string* sources[kRoles] = {&rules.inapplicable_pattern(),
@@ -133,4 +133,4 @@ std::string Excerpt(std::string_view bytes) {
   return bytes.size() > kLongest ? text + "..." : text;
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

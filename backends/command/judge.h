@@ -15,7 +15,7 @@ namespace re2 {
 class RE2;
 }
 
-namespace winnow {
+namespace winnow::command {
 
 // A stage's patterns, compiled. They match bytes, so output need not be UTF-8. Thread-safe.
 class Patterns {
@@ -65,4 +65,4 @@ class Judge {
 // Any bytes as a short line of ASCII, with \xNN for what is not printable.
 std::string Excerpt(std::string_view bytes);
 
-}  // namespace winnow
+}  // namespace winnow::command

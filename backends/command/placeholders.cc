@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "core/expression.h"
 #include "core/suggestion.h"
 
-namespace winnow {
+namespace winnow::command {
 namespace {
 
 constexpr std::string_view kBuiltIn[] = {kArtifactName, kProblemName, kArchName};
@@ -34,11 +35,6 @@ Status Unknown(std::string_view name, std::span<const std::string> names) {
 }
 
 }  // namespace
-
-bool IsName(std::string_view text) {
-  return !text.empty() && !absl::ascii_isdigit(text[0]) &&
-         std::ranges::all_of(text, IsNameCharacter);
-}
 
 StatusOr<Template> Template::Parse(std::string_view text, std::span<const std::string> names) {
   if (text.find('\0') != text.npos)
@@ -75,4 +71,4 @@ std::string Template::Expand(const Lookup& lookup) const {
   return text;
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

@@ -8,7 +8,7 @@
 
 #include "core/status.h"
 
-namespace winnow {
+namespace winnow::command {
 
 // What every job may use, unless it has a parameter or a variable of the same name.
 inline constexpr std::string_view kArtifactName = "artifact";
@@ -36,7 +36,4 @@ class Template {
   std::vector<std::string> names_;
 };
 
-// Letters, digits and underscores, and no digit first.
-bool IsName(std::string_view text);
-
-}  // namespace winnow
+}  // namespace winnow::command

@@ -5,7 +5,7 @@
 
 #include "proto/convert.h"
 
-namespace winnow {
+namespace winnow::command {
 namespace {
 
 // What programs need in order to be found and to load, and what keeps a case off the GPUs that the
@@ -105,4 +105,4 @@ Environment Plan::EnvironmentFor(const std::string& directory,
   return environment;
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

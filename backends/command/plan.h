@@ -12,7 +12,7 @@
 #include "process/launcher.h"
 #include "proto/job.pb.h"
 
-namespace winnow {
+namespace winnow::command {
 
 // What {artifact} stands for in a case's directory.
 inline constexpr std::string_view kArtifactFile = "winnow-artifact";
@@ -45,4 +45,4 @@ struct Plan {
 // The position of the last stage of the kind "run", or -1.
 int LastRunStage(const pb::CommandWork& work);
 
-}  // namespace winnow
+}  // namespace winnow::command

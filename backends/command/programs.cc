@@ -11,7 +11,7 @@
 #include "core/digest.h"
 #include "proto/convert.h"
 
-namespace winnow {
+namespace winnow::command {
 namespace {
 
 constexpr size_t kMostSpellings = 4096;
@@ -227,4 +227,4 @@ Status Programs::Missing(const std::string& program) const {
       Excerpt(program), search_path_);
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

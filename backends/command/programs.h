@@ -10,7 +10,7 @@
 #include "core/status.h"
 #include "process/launcher.h"
 
-namespace winnow {
+namespace winnow::command {
 
 // What a job runs from the worker's own disk. That is each command's program; any other word of
 // the job that names a program, as inside `sh -c`, or a source file by its absolute path; what
@@ -54,4 +54,4 @@ inline bool IsOutside(const std::string& program) {
   return program.starts_with('/') || program.find('/') == program.npos;
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

@@ -4,13 +4,16 @@
 #include "backends/command/command.h"
 #include "backends/command/placeholders.h"
 #include "backends/command/read_stages.h"
+#include "core/expression.h"
 #include "proto/convert.h"
 
 namespace winnow {
 namespace {
 
+using namespace command;
+
 constexpr uint64_t kDefaultArtifactCap = 8 << 20;
-constexpr uint64_t kLargestArtifactCap = 256 << 20;
+constexpr uint64_t kLargestArtifactCap = 64 << 20;
 constexpr int64_t kMostCasesPerGpu = 1024;
 
 Status ReadFiles(const Section& table, Draft& draft, pb::CommandWork& work) {

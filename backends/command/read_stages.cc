@@ -14,7 +14,7 @@
 #include "process/launcher.h"
 #include "proto/convert.h"
 
-namespace winnow {
+namespace winnow::command {
 namespace {
 
 using Rules = pb::CommandRules;
@@ -261,4 +261,4 @@ Status ReadChoice(const Section& table, std::string_view key,
   return table.Error(key, "is '{}'; use one of {}", word, fmt::join(words, ", "));
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

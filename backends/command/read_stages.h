@@ -9,7 +9,7 @@
 #include "backends/section.h"
 #include "core/status.h"
 
-namespace winnow {
+namespace winnow::command {
 
 // The keys of a [command] table that ReadStages reads.
 std::vector<std::string> StageKeys();
@@ -24,4 +24,4 @@ Status ReadSize(const Section& table, std::string_view key, uint64_t& bytes);
 Status ReadChoice(const Section& table, std::string_view key,
                   const google::protobuf::EnumDescriptor& choices, int& number);
 
-}  // namespace winnow
+}  // namespace winnow::command

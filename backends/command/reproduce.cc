@@ -7,7 +7,7 @@
 
 #include "process/shell_quote.h"
 
-namespace winnow {
+namespace winnow::command {
 namespace {
 
 // More files than this are copied by the top folders that hold them.
@@ -58,4 +58,4 @@ std::string Reproduce(const pb::Job& job, const Plan& plan, size_t last,
   return text + ")";
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

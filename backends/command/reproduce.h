@@ -7,7 +7,7 @@
 #include "backends/command/plan.h"
 #include "proto/job.pb.h"
 
-namespace winnow {
+namespace winnow::command {
 
 // What the lookup given to Reproduce must put for the case's directory. No value can hold it.
 inline constexpr std::string_view kNewDirectory("\0", 1);
@@ -18,4 +18,4 @@ inline constexpr std::string_view kNewDirectory("\0", 1);
 std::string Reproduce(const pb::Job& job, const Plan& plan, size_t last,
                       const Template::Lookup& lookup);
 
-}  // namespace winnow
+}  // namespace winnow::command

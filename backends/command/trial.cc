@@ -9,7 +9,7 @@
 #include "core/digest.h"
 #include "proto/convert.h"
 
-namespace winnow {
+namespace winnow::command {
 namespace {
 
 class CommandTrial : public Trial {
@@ -194,4 +194,4 @@ std::unique_ptr<Trial> StartCase(const CaseContext& context, Bindings config) {
   return std::make_unique<CommandTrial>(context, std::move(config));
 }
 
-}  // namespace winnow
+}  // namespace winnow::command

@@ -9,7 +9,7 @@
 #include "backends/command/programs.h"
 #include "process/launcher.h"
 
-namespace winnow {
+namespace winnow::command {
 
 // What one trial uses of its workload, which outlives it.
 struct CaseContext {
@@ -25,4 +25,4 @@ struct CaseContext {
 
 std::unique_ptr<Trial> StartCase(const CaseContext& context, Bindings config);
 
-}  // namespace winnow
+}  // namespace winnow::command

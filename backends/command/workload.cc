@@ -6,6 +6,8 @@
 namespace winnow {
 namespace {
 
+using namespace command;
+
 StatusOr<std::vector<DeviceInfo>> DevicesFor(pb::CommandWork::Device device) {
   if (device == pb::CommandWork::CPU) return std::vector{HostDevice()};
   std::vector<Runtime> runtimes;

@@ -9,6 +9,7 @@
 namespace winnow {
 namespace {
 
+using namespace command;
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;

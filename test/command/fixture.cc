@@ -20,7 +20,7 @@ CommandTest::CommandTest() {
 
 CommandTest::~CommandTest() {
   workload_.reset();
-  RemoveTree(root_);
+  command::RemoveTree(root_);
 }
 
 std::string CommandTest::Put(const std::string& name, std::string_view contents, mode_t mode) {
