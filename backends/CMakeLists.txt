@@ -2,7 +2,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 winnow_library(backends PUBLIC winnow_os winnow_proto
-                        PRIVATE tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json csv)
+                        PRIVATE tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json re2 csv)
 
 file(GLOB backends CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(backend ${backends})

@@ -26,9 +26,6 @@ bool ToUtf8(const char* encoding, std::string& text) {
 }  // namespace
 
 StatusOr<std::string> ReadTextFile(const Path& path, uint64_t max_bytes) {
-  if (std::error_code ignored; is_directory(path, ignored)) {
-    return BadInput("{} is a directory; name a file", path.string());
-  }
   ASSIGN_OR_RETURN(std::string text, ReadFile(path, max_bytes));
   const bool wide = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
   const bool whole = ToUtf8(wide ? "UTF-16" : "UTF-8", text);

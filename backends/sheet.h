@@ -1,0 +1,52 @@
+// A table of values in a file of its own: a job's problems, or its cases.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/status.h"
+#include "core/value.h"
+#include "os/file.h"
+
+namespace winnow {
+
+// Each distinct cell of a column is held once, so a long sheet costs four bytes a cell.
+struct Sheet {
+  struct Cell {
+    Value value;
+    std::string spelling;  // As in the file.
+    uint32_t line = 0;     // Where it first appears.
+  };
+  struct Column {
+    std::string name;
+    std::vector<Cell> cells;
+    absl::flat_hash_map<Value, uint32_t> positions;  // By what was passed to Add.
+  };
+
+  // Appends a cell to the row that is being read.
+  void Add(size_t column, Value value, uint32_t line);
+  const Cell& at(size_t row, size_t column) const {
+    return columns[column].cells[rows[row * columns.size() + column]];
+  }
+  std::string Place(uint32_t line) const { return fmt::format("{}:{}", path.string(), line); }
+
+  Path path;
+  std::vector<Column> columns;
+  std::vector<uint32_t> rows;   // For each row, a position among each column's cells.
+  std::vector<uint32_t> lines;  // Of each row.
+};
+
+// Reads JSON lines, a JSON list of objects, or a header and rows with commas, semicolons, tabs or
+// bars between the cells. The result has at least one row, and its columns have distinct names
+// that expressions can use.
+StatusOr<Sheet> ReadSheet(const Path& path);
+
+// The halves of ReadSheet, each in its own file.
+Status ReadDelimited(std::string_view text, Sheet& sheet);
+Status ReadJsonRows(std::string_view text, Sheet& sheet);
+
+}  // namespace winnow
