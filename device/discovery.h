@@ -1,11 +1,13 @@
 // Which devices this machine has. GPU runtimes are only ever loaded in child processes.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/status.h"
+#include "process/child.h"
 #include "process/environment.h"
 #include "process/role.h"
 #include "proto/records.pb.h"
@@ -16,7 +18,8 @@ enum class Runtime { kHip, kCuda, kHost };
 
 struct DeviceInfo {
   Runtime runtime = Runtime::kHost;
-  std::string card;  // UUID, or failing that PCI address; "cpu".
+  std::string card;         // UUID, or failing that PCI address; "cpu".
+  std::string pci_address;  // "0000:c5:00.0". Partitions of one GPU differ at most after the dot.
   pb::DeviceClass device_class;
   std::string software;            // The runtime and the driver, with their versions.
   EnvironmentChanges environment;  // Leaves a child this GPU, as its device 0, and no other.
@@ -25,6 +28,9 @@ struct DeviceInfo {
 struct Discovery {
   std::vector<DeviceInfo> gpus;  // Those that the inherited visibility variables leave.
   std::string why_none;          // If there are none: the cause and the remedy.
+  // The children that looked. A driver takes tens of milliseconds to let one go, which a caller in
+  // a hurry does not wait for if it keeps this until later.
+  std::shared_ptr<std::vector<Child>> leaving;
 };
 
 // Asks each of these GPU runtimes, all at once. Having no GPU is not an error; a runtime that
