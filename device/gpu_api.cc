@@ -18,12 +18,10 @@ namespace {
 std::vector<std::string> LibraryNames(Runtime runtime) {
   if (runtime == Runtime::kCuda) return {"libcuda.so.1"};
   std::vector<std::string> names;
-  if (const char* rocm = std::getenv("ROCM_PATH")) {
-    names.push_back(fmt::format("{}/lib/libamdhip64.so", rocm));
-  }
+  const char* rocm = std::getenv("ROCM_PATH");
   for (const char* version : {".7", ".6", ".5", ""}) {
     names.push_back(fmt::format("libamdhip64.so{}", version));
-    names.push_back(fmt::format("/opt/rocm/lib/libamdhip64.so{}", version));
+    names.push_back(fmt::format("{}/lib/libamdhip64.so{}", rocm ? rocm : "/opt/rocm", version));
   }
   return names;
 }

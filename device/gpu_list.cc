@@ -23,7 +23,7 @@ std::string AmdUuid(const hipUUID& uuid) {
 
 std::string NvidiaDigits(const hipUUID& uuid) {
   std::string digits = absl::BytesToHexString({uuid.bytes, sizeof uuid.bytes});
-  for (const size_t at : {20, 16, 12, 8}) digits.insert(at, "-");
+  for (const size_t at : {20, 16, 12, 8}) digits.insert(at, 1, '-');
   return digits;
 }
 

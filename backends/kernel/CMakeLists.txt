@@ -1,6 +1,6 @@
 winnow_library(kernel PUBLIC winnow_backends
                       PRIVATE nlohmann_json::nlohmann_json)
-winnow_messages(winnow_kernel kernel.proto)
+winnow_messages(winnow_kernel kernel.proto runner.proto)
 
 # The compilers.
 winnow_messages(winnow_kernel compiler.proto)

@@ -12,6 +12,7 @@
 #include "core/units.h"
 #include "core/value.h"
 #include "device/discovery.h"
+#include "device/host_kernel.h"
 #include "process/role.h"
 
 namespace winnow {
@@ -27,11 +28,6 @@ struct CodeObject {
   std::string symbol;
   std::string digest;  // Of both; the code object's part of a measurement key.
 };
-
-// Calls the kernel once. As in a GPU launch, arguments[i] points at the value of parameter i: at
-// the scalar, or at the pointer to the buffer.
-using HostKernel = void (*)(void** arguments);
-inline constexpr const char* kHostArgumentSizes = "winnow_argument_sizes";
 
 // One config on its way to a code object. One thread at a time uses it.
 class Build {

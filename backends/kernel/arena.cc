@@ -1,0 +1,238 @@
+#include "backends/kernel/arena.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "backends/kernel/element_type.h"
+#include "backends/kernel/elements.h"
+
+namespace winnow {
+namespace {
+
+using Access = pb::Kernel::Buffer;
+using Contents = pb::ProblemPlan::Contents;
+
+constexpr size_t kGuardBytes = 4096;  // Also every buffer's alignment.
+constexpr size_t kPieceBytes = 4 << 20;
+
+// NaN in every floating type, so reading a guard or leaving an output unwritten shows.
+constexpr uint8_t kNan = 0xff;
+// No integer is always wrong. If the first poison could pass, the check is made with each.
+constexpr uint8_t kIntegerPoison = 0xa5;
+constexpr uint8_t kSecondIntegerPoison = 0x5a;
+
+Status Generate(const pb::ProblemPlan::Buffer& buffer, const Contents& contents, const Path& files,
+                std::span<char> out) {
+  if (contents.has_random()) {
+    const Contents::Random& random = contents.random();
+    FillRandom(buffer.type(), random.seed(), random.low(), random.high(), out);
+    return OkStatus();
+  }
+  if (contents.has_element()) {
+    for (size_t done = contents.element().copy(out.data(), out.size()); done < out.size();
+         done *= 2) {
+      std::memcpy(&out[done], out.data(), std::min(done, out.size() - done));
+    }
+    return OkStatus();
+  }
+  size_t size = 0;
+  RETURN_IF_ERROR(ReadPieces(files / contents.file().name(), [&](std::string_view piece) {
+    if (size < out.size()) piece.copy(&out[size], out.size() - size);
+    size += piece.size();
+    return OkStatus();
+  }));
+  if (size == out.size()) return OkStatus();
+  return BadInput("{} has {} bytes, but {} needs {}: {} raw elements of {}", contents.file().name(),
+                  size, buffer.name(), out.size(), buffer.elements(),
+                  pb::Kernel::Type_Name(buffer.type()));
+}
+
+bool IsCompared(const pb::ProblemPlan::Buffer& buffer) {
+  return buffer.access() == Access::OUTPUT || buffer.access() == Access::IN_OUT;
+}
+
+bool PoisonCouldPass(const pb::ProblemPlan::Buffer& buffer, std::string_view expected) {
+  if (buffer.access() != Access::OUTPUT || IsFloating(buffer.type())) return false;
+  const std::string poison(expected.size(), static_cast<char>(kIntegerPoison));
+  return Compare(buffer.type(), poison, expected, buffer.tolerance()).count < buffer.elements();
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Arena>> Arena::Create(Device& device, pb::ProblemPlan plan,
+                                               const Path& files) {
+  std::unique_ptr<Arena> arena(new Arena(device, std::move(plan)));
+  size_t end = kGuardBytes;
+  for (const pb::ProblemPlan::Buffer& buffer : arena->plan_.buffers()) {
+    const size_t bytes = buffer.elements() * BytesOf(buffer.type());
+    arena->buffers_.push_back({.plan = &buffer, .offset = end, .bytes = bytes});
+    end += (bytes + 2 * kGuardBytes - 1) / kGuardBytes * kGuardBytes;
+  }
+  ASSIGN_OR_RETURN(arena->working_, device.Allocate(end * arena->plan_.copies()));
+  ASSIGN_OR_RETURN(arena->pristine_, device.Allocate(end));
+  arena->image_.assign(end, static_cast<char>(kNan));
+  for (Buffer& buffer : arena->buffers_) {
+    RETURN_IF_ERROR(Generate(*buffer.plan, buffer.plan->fill(), files,
+                             std::span(arena->image_).subspan(buffer.offset, buffer.bytes)));
+    if (!buffer.plan->has_expected()) continue;
+    std::string expected(buffer.bytes, 0);
+    RETURN_IF_ERROR(Generate(*buffer.plan, buffer.plan->expected(), files, expected));
+    RETURN_IF_ERROR(arena->Expect(buffer, std::move(expected)));
+  }
+  RETURN_IF_ERROR(device.Upload(arena->pristine_.get(), arena->image_));
+  return arena;
+}
+
+char* Arena::Address(uint32_t buffer, uint32_t copy) const {
+  return working_.get() + copy * bytes() + buffers_[buffer].offset;
+}
+
+std::string_view Arena::FirstContents(uint32_t buffer) const {
+  return std::string_view(image_).substr(buffers_[buffer].offset, buffers_[buffer].bytes);
+}
+
+Status Arena::Restore(uint32_t copies) {
+  for (uint32_t copy = 0; copy < copies; ++copy) {
+    RETURN_IF_ERROR(device_.Copy(working_.get() + copy * bytes(), pristine_.get(), bytes()));
+  }
+  return OkStatus();
+}
+
+Status Arena::Expect(Buffer& buffer, std::string expected) {
+  const Mismatches nans = Compare(buffer.plan->type(), expected, expected, {});
+  if (nans.count > 0) {
+    return BadInput(
+        "the expected {}[{}] is NaN, which no result matches{}", buffer.plan->name(), nans.first,
+        plan_.has_reference()
+            ? "; if the reference does not write every element, or reads one before writing it, "
+              "make the buffer both an input and an output"
+            : "");
+  }
+  needs_second_poison_ |= PoisonCouldPass(*buffer.plan, expected);
+  buffer.expected = std::move(expected);
+  return OkStatus();
+}
+
+Status Arena::Learn(const Launch& reference) {
+  const auto blame = [](const StatusOr<Fault>& fault, std::string_view what) {
+    if (!fault.ok() || !*fault) return fault.status();
+    return BadInput("the reference {}: {}", what, **fault);
+  };
+  RETURN_IF_ERROR(device_.Upload(pristine_.get(), image_));
+  RETURN_IF_ERROR(LaunchPoisoned(reference, kIntegerPoison));
+  RETURN_IF_ERROR(blame(Inspect(), "is wrong"));
+  for (Buffer& buffer : buffers_) {
+    if (!IsCompared(*buffer.plan)) continue;
+    std::string expected(buffer.bytes, 0);
+    RETURN_IF_ERROR(device_.Download(expected, working_.get() + buffer.offset));
+    RETURN_IF_ERROR(Expect(buffer, std::move(expected)));
+  }
+  if (needs_second_poison_) {
+    RETURN_IF_ERROR(LaunchPoisoned(reference, kSecondIntegerPoison));
+    RETURN_IF_ERROR(
+        blame(Inspect(),
+              "does not set all of an output, which must then be both an input and an output"));
+  }
+  learned_ = true;
+  return OkStatus();
+}
+
+bool Arena::expects_anything() const {
+  return std::ranges::any_of(buffers_, [](const Buffer& b) { return b.expected.has_value(); });
+}
+
+StatusOr<Arena::Fault> Arena::Check(const Launch& kernel) {
+  ASSIGN_OR_RETURN(Fault fault, CheckOnce(kernel));
+  if (!fault) return fault;
+  // An earlier kernel's wild write may have reached the device's copy of the first contents.
+  ASSIGN_OR_RETURN(const std::optional<size_t> damage, FirstChange(pristine_.get(), 0, bytes()));
+  if (!damage) return fault;
+  RETURN_IF_ERROR(device_.Upload(pristine_.get(), image_));
+  return CheckOnce(kernel);
+}
+
+StatusOr<Arena::Fault> Arena::CheckOnce(const Launch& kernel) {
+  RETURN_IF_ERROR(LaunchPoisoned(kernel, kIntegerPoison));
+  ASSIGN_OR_RETURN(Fault fault, Inspect());
+  if (fault || !needs_second_poison_) return fault;
+  RETURN_IF_ERROR(LaunchPoisoned(kernel, kSecondIntegerPoison));
+  return Inspect();
+}
+
+Status Arena::LaunchPoisoned(const Launch& kernel, uint8_t integer_poison) {
+  RETURN_IF_ERROR(Restore(1));
+  for (const Buffer& buffer : buffers_) {
+    if (buffer.plan->access() != Access::OUTPUT || buffer.bytes == 0) continue;
+    const uint8_t poison = IsFloating(buffer.plan->type()) ? kNan : integer_poison;
+    RETURN_IF_ERROR(device_.Fill(working_.get() + buffer.offset, poison, buffer.bytes));
+  }
+  return kernel();
+}
+
+StatusOr<Arena::Fault> Arena::Inspect() {
+  for (const Buffer& buffer : buffers_) {
+    const std::string& name = buffer.plan->name();
+    const size_t width = BytesOf(buffer.plan->type());
+    // Each buffer answers for the nearer half of the guards beside it.
+    constexpr size_t kHalf = kGuardBytes / 2;
+    ASSIGN_OR_RETURN(auto changed,
+                     FirstChange(working_.get(), buffer.offset + buffer.bytes, kHalf));
+    if (changed) {
+      return fmt::format("it wrote {}[{}], past the end of its {} elements", name,
+                         (buffer.bytes + *changed) / width, buffer.plan->elements());
+    }
+    ASSIGN_OR_RETURN(changed, FirstChange(working_.get(), buffer.offset - kHalf, kHalf));
+    if (changed) return fmt::format("it wrote before the start of {}", name);
+    if (buffer.plan->access() == Access::INPUT) {
+      ASSIGN_OR_RETURN(changed, FirstChange(working_.get(), buffer.offset, buffer.bytes));
+      if (changed)
+        return fmt::format("it changed {}[{}], which is an input", name, *changed / width);
+    }
+    ASSIGN_OR_RETURN(Fault fault, InspectOutput(buffer));
+    if (fault) return fault;
+  }
+  return Fault();
+}
+
+StatusOr<Arena::Fault> Arena::InspectOutput(const Buffer& buffer) {
+  if (!buffer.expected) return Fault();
+  const pb::Kernel::Type type = buffer.plan->type();
+  std::string first;
+  uint64_t count = 0;
+  for (size_t at = 0; at < buffer.bytes; at += kPieceBytes) {
+    ASSIGN_OR_RETURN(const std::string_view got,
+                     Fetch(working_.get() + buffer.offset + at, buffer.bytes - at));
+    const auto expected = std::string_view(*buffer.expected).substr(at, got.size());
+    if (got == expected) continue;  // What is expected holds no NaN.
+    const Mismatches found = Compare(type, got, expected, buffer.plan->tolerance());
+    if (count == 0 && found.count > 0) {
+      first = fmt::format("{}[{}] is {}, expected {}", buffer.plan->name(),
+                          at / BytesOf(type) + found.first, FormatElement(type, got, found.first),
+                          FormatElement(type, expected, found.first));
+    }
+    count += found.count;
+  }
+  if (count == 0) return Fault();
+  return fmt::format("{} ({} of {} elements differ)", first, count, buffer.plan->elements());
+}
+
+// Where, counted from `offset`, the memory first differs from the image.
+StatusOr<std::optional<size_t>> Arena::FirstChange(const char* memory, size_t offset,
+                                                   size_t bytes) {
+  for (size_t at = 0; at < bytes; at += kPieceBytes) {
+    ASSIGN_OR_RETURN(const std::string_view got, Fetch(memory + offset + at, bytes - at));
+    const auto first = std::string_view(image_).substr(offset + at, got.size());
+    if (got != first) return at + (std::ranges::mismatch(got, first).in1 - got.begin());
+  }
+  return std::optional<size_t>();
+}
+
+// The next piece, which lasts until the next call.
+StatusOr<std::string_view> Arena::Fetch(const char* memory, size_t bytes_left) {
+  const size_t size = std::min(bytes_left, kPieceBytes);
+  if (piece_.size() < size) piece_.resize(size);
+  RETURN_IF_ERROR(device_.Download({piece_.data(), size}, memory));
+  return std::string_view(piece_.data(), size);
+}
+
+}  // namespace winnow

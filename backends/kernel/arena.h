@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/kernel/runner.pb.h"
+#include "core/status.h"
+#include "device/device.h"
+#include "os/file.h"
+
+namespace winnow {
+
+// One problem's buffers in a runner, laid end to end with guard bytes around each.
+//
+// Their first contents are kept twice: on the host, where no GPU kernel can reach them, and on the
+// device, from where they are restored quickly. Kernels are given only the working copies.
+class Arena {
+ public:
+  // Launches a kernel once on copy 0.
+  using Launch = std::function<Status()>;
+  // What a kernel got wrong, or nothing.
+  using Fault = std::optional<std::string>;
+
+  static StatusOr<std::unique_ptr<Arena>> Create(Device& device, pb::ProblemPlan plan,
+                                                 const Path& files);
+
+  const pb::ProblemPlan& plan() const { return plan_; }
+  size_t bytes() const { return image_.size(); }
+  char* Address(uint32_t buffer, uint32_t copy) const;
+  std::string_view FirstContents(uint32_t buffer) const;
+
+  // Gives so many copies their first contents.
+  Status Restore(uint32_t copies);
+
+  bool lacks_reference() const { return plan_.has_reference() && !learned_; }
+  // Takes what the reference writes as the expected outputs. Its faults are bad input.
+  Status Learn(const Launch& reference);
+
+  bool expects_anything() const;
+  // Even with nothing expected, a kernel must leave its inputs and the guards alone.
+  StatusOr<Fault> Check(const Launch& kernel);
+
+ private:
+  struct Buffer {
+    const pb::ProblemPlan::Buffer* plan;
+    size_t offset;
+    size_t bytes;
+    std::optional<std::string> expected;
+  };
+
+  Arena(Device& device, pb::ProblemPlan plan) : device_(device), plan_(std::move(plan)) {}
+
+  Status Expect(Buffer& buffer, std::string expected);
+  Status LaunchPoisoned(const Launch& kernel, uint8_t integer_poison);
+  StatusOr<Fault> CheckOnce(const Launch& kernel);
+  StatusOr<Fault> Inspect();
+  StatusOr<Fault> InspectOutput(const Buffer& buffer);
+  StatusOr<std::optional<size_t>> FirstChange(const char* memory, size_t offset, size_t bytes);
+  StatusOr<std::string_view> Fetch(const char* memory, size_t bytes_left);
+
+  Device& device_;
+  const pb::ProblemPlan plan_;
+  std::vector<Buffer> buffers_;
+  std::string image_;
+  DeviceMemory pristine_;
+  DeviceMemory working_;
+  std::string piece_;
+  bool learned_ = false;
+  bool needs_second_poison_ = false;
+};
+
+}  // namespace winnow

@@ -1,0 +1,32 @@
+// Making and comparing the elements of buffers, as raw bytes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "backends/kernel/kernel.pb.h"
+#include "core/status.h"
+#include "core/value.h"
+
+namespace winnow {
+
+// One element. Text, and a number that the type cannot hold, are bad input.
+StatusOr<std::string> EncodeElement(pb::Kernel::Type type, const Value& value);
+
+// As pb::Kernel::Fill::Random says. For integers, the range must be one that the type holds.
+void FillRandom(pb::Kernel::Type type, uint64_t seed, double low, double high, std::span<char> out);
+
+struct Mismatches {
+  uint64_t count = 0;
+  uint64_t first = 0;  // In elements.
+};
+
+// The two are equally long. An infinity matches only itself, and NaN nothing.
+Mismatches Compare(pb::Kernel::Type type, std::string_view got, std::string_view expected,
+                   const pb::Kernel::Tolerance& tolerance);
+
+std::string FormatElement(pb::Kernel::Type type, std::string_view elements, uint64_t index);
+
+}  // namespace winnow

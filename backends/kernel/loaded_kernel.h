@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "backends/kernel/arena.h"
+#include "backends/kernel/runner.pb.h"
+#include "core/status.h"
+#include "device/device.h"
+
+namespace winnow {
+
+// One config in a runner, bound to a problem's buffers, which outlive it.
+class LoadedKernel {
+ public:
+  static StatusOr<std::unique_ptr<LoadedKernel>> Load(Device& device, const Arena& arena,
+                                                      const pb::RunnerRequest::Load& request);
+
+  // Once, on copy 0.
+  Status Run() { return module_->Run(Arguments(0)); }
+
+  // Nanoseconds for one launch. The first sample is one launch, and so is every sample of a slow
+  // kernel; a quick one's are the mean of several, which follow each other at once unless they are
+  // to be `apart`. Each timed span is on the copy of the buffers that `next_copy` gives just
+  // before.
+  StatusOr<double> Sample(bool apart, const std::function<uint32_t()>& next_copy);
+
+ private:
+  LoadedKernel(const Arena& arena, pb::LaunchPlan launch);
+
+  Status CheckParameters() const;
+  Status SetVariables();
+  void** Arguments(uint32_t copy);
+
+  const Arena& arena_;
+  const pb::LaunchPlan launch_;
+  std::unique_ptr<Module> module_;
+  std::vector<uint64_t> values_;
+  std::vector<void*> arguments_;  // Point into values_.
+  double fastest_ns_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace winnow
