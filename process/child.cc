@@ -63,11 +63,12 @@ Child::Child(Child&&) noexcept = default;
 Child& Child::operator=(Child&&) noexcept = default;
 Child::~Child() = default;
 
-StatusOr<Reply> Child::Call(std::string_view request, Duration timeout, std::stop_token stop) {
+StatusOr<Reply> Child::Call(std::string_view request, Duration timeout,
+                            const std::stop_token& stop) {
   return Exchange(request, timeout, stop);
 }
 
-StatusOr<Reply> Child::Receive(Duration timeout, std::stop_token stop) {
+StatusOr<Reply> Child::Receive(Duration timeout, const std::stop_token& stop) {
   return Exchange(std::nullopt, timeout, stop);
 }
 

@@ -38,9 +38,10 @@ class Child {
   ~Child();
 
   // Sends a request and waits for the next reply. A stop kills the child and gives kCancelled.
-  StatusOr<Reply> Call(std::string_view request, Duration timeout, std::stop_token stop = {});
+  StatusOr<Reply> Call(std::string_view request, Duration timeout,
+                       const std::stop_token& stop = {});
   // Waits for a further reply, from a role that sends several for one request.
-  StatusOr<Reply> Receive(Duration timeout, std::stop_token stop = {});
+  StatusOr<Reply> Receive(Duration timeout, const std::stop_token& stop = {});
 
   // False once a call has reported a death, been stopped or failed: start another.
   bool alive() const { return state_ != nullptr; }

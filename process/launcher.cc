@@ -59,7 +59,7 @@ Launcher::~Launcher() {
   for (const auto& warden : idle_) warden->channel().HangUp();
 }
 
-StatusOr<Exit> Launcher::Run(const Launch& launch, std::stop_token stop) {
+StatusOr<Exit> Launcher::Run(const Launch& launch, const std::stop_token& stop) {
   if (stop.stop_requested()) return absl::CancelledError("stopped");
   ASSIGN_OR_RETURN(const std::string order, OrderFor(launch));
 

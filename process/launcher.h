@@ -51,7 +51,7 @@ class Launcher {
   ~Launcher();
 
   // However the commands fail, that is an Exit. A stop gives kCancelled.
-  StatusOr<Exit> Run(const Launch& launch, std::stop_token stop = {});
+  StatusOr<Exit> Run(const Launch& launch, const std::stop_token& stop = {});
 
  private:
   // Returns the warden that took the order.

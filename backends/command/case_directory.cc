@@ -62,7 +62,8 @@ Status CaseDirectory::Stock(const pb::Job& job, const Path& originals) {
     if (stocked_.contains(name)) continue;
     Path part;
     for (const Path& step : name) {
-      if (stocked_.contains(part /= step)) continue;
+      part /= step;
+      if (stocked_.contains(part)) continue;
       const Path copy = path_ / part;
       if (part == name) {
         RETURN_IF_ERROR(CopyIn(originals / name, copy, file.executable()));
