@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,16 +17,25 @@ struct Selection {
 };
 
 struct ExportFormat {
+  enum Scope {
+    kAnyPart,
+    kOneContest,
+    kWholeJob,  // It carries the verdict, and a part could pass where the whole does not.
+  };
+
   std::string_view name;
   std::string_view description;
-  std::string_view endings;  // Of the file names that choose it, separated by spaces.
+  std::string_view endings;           // Of the file names that choose it, separated by spaces.
+  std::optional<pb::Job::Kind> kind;  // The only kind of job that it can hold, if not both.
+  Scope scope;
   Status (*write)(const JobView&, const Sink&);
 };
 
 std::span<const ExportFormat> ExportFormats();
 
-// Both list the choices when they fail. Call them before the job runs.
+// These two list the choices when they fail. Call them before the job runs.
 StatusOr<const ExportFormat*> ExportFormatNamed(std::string_view name);
+// JSON, unless the name's ending is another format's, or promises one that winnow does not write.
 StatusOr<const ExportFormat*> ExportFormatFor(const Path& file);
 
 // Fails if exporting the whole job is bound to, so that nobody learns it after hours of tuning.

@@ -10,7 +10,7 @@ namespace winnow {
 // The state and counts, a tune's table of winners, the failures by signature, and the findings.
 Status WriteSummaryText(const JobView& view, const Sink& sink);
 
-// The one object of the command-line contract, on one line. It reads no loser's result.
+// The one object of the command-line contract, on one line. Of a tune, it reads no results.
 Status WriteSummaryJson(const JobView& view, const Sink& sink);
 
 // What `--detach --json` prints: "job", "name" and "state".

@@ -1,0 +1,67 @@
+#include "reports/candidate.h"
+
+#include <algorithm>
+
+#include "proto/convert.h"
+#include "reports/config_text.h"
+#include "reports/escape.h"
+
+namespace winnow {
+namespace {
+
+bool Takes(Among among, pb::Outcome outcome) {
+  if (among == Among::kAll) return true;
+  return among == Among::kPassing ? outcome == pb::OK : IsFailing(outcome);
+}
+
+bool TakesAny(Among among, const pb::Tally& tally) {
+  for (int i = 0; i < tally.outcomes_size(); ++i) {
+    if (tally.outcomes(i) > 0 && Takes(among, static_cast<pb::Outcome>(i))) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool Candidate::won() const {
+  return !contest.ranking().places().empty() && contest.ranking().places(0).index() == index;
+}
+
+uint64_t Candidate::reused_from() const {
+  const pb::Attempt* heat = StandingHeat(result);
+  return heat == nullptr ? 0 : heat->reused_from();
+}
+
+std::string Candidate::Label() const {
+  std::string text = ConfigText(config());
+  if (text.empty()) return Printable(problem());
+  return job.problems_size() == 1 ? text : fmt::format("[{}] {}", Printable(problem()), text);
+}
+
+std::string Candidate::Reproduce() const {
+  // Escaping a command for display would change what it does.
+  const std::string& given = failure().reproduce();
+  if (!given.empty() && IsPrintable(given)) return given;
+  return ReproduceCommand(job, contest.problem(), config());
+}
+
+bool HasArtifacts(const pb::Result& result) {
+  return std::ranges::any_of(result.attempts(), &pb::Attempt::has_artifacts);
+}
+
+Status ForEachCandidate(const JobView& view, Among among,
+                        const std::function<Status(const Candidate&)>& visit) {
+  ASSIGN_OR_RETURN(const std::vector<Space> spaces, SpacesOf(view.job()));
+  for (const pb::Contest& contest : view.status().contests()) {
+    if (!TakesAny(among, contest.tally())) continue;
+    const Space& space = spaces[contest.problem()];
+    RETURN_IF_ERROR(view.ForEachResult(contest, [&](Index index, const pb::Result& result) {
+      const pb::Attempt* deciding = Deciding(result);
+      if (deciding == nullptr || !Takes(among, OutcomeOf(*deciding))) return OkStatus();
+      return visit({view.job(), contest, space, index, result, *deciding});
+    }));
+  }
+  return OkStatus();
+}
+
+}  // namespace winnow

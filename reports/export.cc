@@ -1,0 +1,182 @@
+#include "reports/export.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/suggestion.h"
+#include "proto/outcome.h"
+#include "reports/config_text.h"
+#include "reports/escape.h"
+#include "reports/formats.h"
+#include "reports/shard_file.h"
+#include "reports/standing.h"
+
+namespace winnow {
+namespace {
+
+using enum ExportFormat::Scope;
+constexpr auto kTune = pb::Job::TUNE;
+constexpr auto kSweep = pb::Job::SWEEP;
+
+constexpr ExportFormat kFormats[] = {
+    {"json", "the tuning DB of winners", ".json", kTune, kAnyPart, WriteTuningDb},
+    {"csv",
+     "a row for each winner; for each case of a sweep",
+     ".csv",
+     {},
+     kAnyPart,
+     WriteWinnersCsv},
+    {"results-csv", "a row for each candidate", ".results.csv", {}, kAnyPart, WriteResultsCsv},
+    {"header", "C++ that looks a winner up", ".h .hh .hpp .hxx .cuh .inc", kTune, kAnyPart,
+     WriteCppHeader},
+    {"t4", "every candidate, as T4 results", ".t4.json", kTune, kOneContest, WriteT4},
+    {"kernel-tuner-cache", "every candidate, as a Kernel Tuner cache", ".kt.json", kTune,
+     kOneContest, WriteKernelTunerCache},
+    {"junit", "JUnit XML for Jenkins and GitLab", ".xml", {}, kWholeJob, WriteJunit},
+    {"markdown", "a summary for GitHub Actions", ".md", {}, kWholeJob, WriteMarkdown},
+    {"shard", "a sweep's results, for `winnow merge`", ".shard", kSweep, kWholeJob, WriteShardFile},
+};
+
+// JSON under such a name would mislead whoever opens it.
+constexpr std::string_view kForeignEndings =
+    ".tsv .yaml .yml .toml .xlsx .html .gz .zst .zip .cc .cpp";
+
+// The length of the longest of `endings` that `name` has, or 0.
+size_t EndingLength(const std::string& name, std::string_view endings) {
+  size_t length = 0;
+  const std::vector<std::string> list = absl::StrSplit(std::string(endings), ' ');
+  for (const std::string& ending : list) {
+    if (name.ends_with(ending)) length = std::max(length, ending.size());
+  }
+  return length;
+}
+
+Status CheckKind(const pb::Job& job, const ExportFormat& format) {
+  if (format.kind.value_or(job.kind()) == job.kind()) return OkStatus();
+  std::vector<std::string_view> names;
+  for (const ExportFormat& other : kFormats) {
+    if (other.kind.value_or(job.kind()) == job.kind()) names.push_back(other.name);
+  }
+  return BadInput("the format {} cannot hold a {}; use one of {}", format.name,
+                  job.kind() == kSweep ? "sweep" : "tune", fmt::join(names, ", "));
+}
+
+Status TooManyProblems(const pb::Job& job, const ExportFormat& format) {
+  return BadInput(
+      "a {0} file holds one problem, and the job has {1}; write a file for each with `winnow "
+      "export "
+      "ID --format {0} --problem NAME`, where NAME is such as '{2}'",
+      format.name, job.problems_size(), Printable(job.problems(0).name()));
+}
+
+// A job with only some of its contests.
+class SelectedView : public JobView {
+ public:
+  SelectedView(const JobView& whole, std::vector<pb::Contest> contests) : whole_(whole) {
+    *status_.mutable_record() = whole.status().record();
+    for (pb::Contest& contest : contests) {
+      Merge(contest.tally(), *status_.mutable_tally());
+      *status_.add_contests() = std::move(contest);
+    }
+  }
+
+  const pb::Job& job() const override { return whole_.job(); }
+  const pb::JobStatus& status() const override { return status_; }
+  Status ForEachResult(const pb::Contest& contest, const Visit& visit) const override {
+    return whole_.ForEachResult(contest, visit);
+  }
+  StatusOr<pb::Result> ResultOf(const pb::Contest& contest, Index index) const override {
+    return whole_.ResultOf(contest, index);
+  }
+  StatusOr<std::string> ArtifactsOf(const pb::Contest& contest, Index index) const override {
+    return whole_.ArtifactsOf(contest, index);
+  }
+
+ private:
+  const JobView& whole_;
+  pb::JobStatus status_;
+};
+
+std::string DeviceNames(const std::vector<pb::Contest>& contests) {
+  std::set<std::string> names;
+  for (const pb::Contest& contest : contests) {
+    if (contest.has_device_class())
+      names.insert("'" + Printable(Name(contest.device_class())) + "'");
+  }
+  return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
+}
+
+StatusOr<std::vector<pb::Contest>> Select(const JobView& view, const Selection& selection) {
+  std::vector<pb::Contest> contests = EveryContest(view.job(), view.status());
+  if (!selection.problem.empty()) {
+    ASSIGN_OR_RETURN(const size_t problem, FindProblem(view.job(), selection.problem));
+    std::erase_if(contests,
+                  [&](const pb::Contest& contest) { return contest.problem() != problem; });
+  }
+  const std::string known = DeviceNames(contests);
+  const std::string part = absl::AsciiStrToLower(selection.device_class);
+  std::erase_if(contests, [&](const pb::Contest& contest) {
+    return absl::AsciiStrToLower(Name(contest.device_class())).find(part) == std::string::npos;
+  });
+  if (!contests.empty()) return contests;
+  return BadInput("no device class has '{}' in its name; the job ran on {}",
+                  Printable(selection.device_class), known);
+}
+
+}  // namespace
+
+std::span<const ExportFormat> ExportFormats() { return kFormats; }
+
+StatusOr<const ExportFormat*> ExportFormatNamed(std::string_view name) {
+  const std::string lower = absl::AsciiStrToLower(std::string(name));
+  std::vector<std::string> names;
+  for (const ExportFormat& format : kFormats) {
+    if (format.name == lower) return &format;
+    names.emplace_back(format.name);
+  }
+  return BadInput("there is no format '{}'; {}", Printable(name), Suggestion(name, names));
+}
+
+StatusOr<const ExportFormat*> ExportFormatFor(const Path& file) {
+  const std::string name = absl::AsciiStrToLower(file.filename().string());
+  if (EndingLength(name, kForeignEndings) == 0) {
+    return std::ranges::max_element(kFormats, {}, [&](const ExportFormat& format) {
+      return EndingLength(name, format.endings);
+    });
+  }
+  std::vector<std::string_view> endings;
+  for (const ExportFormat& format : kFormats) endings.push_back(format.endings);
+  return BadInput("{}: winnow writes no such format; end the name in one of {}",
+                  Printable(file.string()), fmt::join(endings, " "));
+}
+
+Status CheckExportable(const pb::Job& job, const ExportFormat& format) {
+  RETURN_IF_ERROR(CheckKind(job, format));
+  return format.scope == kOneContest && job.problems_size() > 1 ? TooManyProblems(job, format)
+                                                                : OkStatus();
+}
+
+Status Export(const JobView& view, const ExportFormat& format, const Selection& selection,
+              const Sink& sink) {
+  RETURN_IF_ERROR(CheckKind(view.job(), format));
+  const bool whole = selection.problem.empty() && selection.device_class.empty();
+  if (format.scope == kWholeJob) {
+    if (whole) return format.write(view, sink);
+    return BadInput("the format {} covers the whole job; leave out --problem and --device",
+                    format.name);
+  }
+  ASSIGN_OR_RETURN(std::vector<pb::Contest> contests, Select(view, selection));
+  if (format.scope == kOneContest && contests.size() > 1) {
+    if (contests.front().problem() != contests.back().problem())
+      return TooManyProblems(view.job(), format);
+    return BadInput("a {} file holds one device class; choose with --device among {}", format.name,
+                    DeviceNames(contests));
+  }
+  return format.write(SelectedView(view, std::move(contests)), sink);
+}
+
+}  // namespace winnow

@@ -1,0 +1,95 @@
+#include "reports/standing.h"
+
+#include <algorithm>
+#include <array>
+
+#include "proto/convert.h"
+#include "proto/measurement.h"
+#include "proto/outcome.h"
+
+namespace winnow {
+namespace {
+
+void AddPlace(const pb::Ranking::Place& place, const Space& space, Json& json) {
+  json.Key("config").Object(space.ConfigAt(place.index()));
+  AddTiming(place.summary(), json);
+  json.Key("verified").Flag(place.verified());
+}
+
+void AddWinner(const pb::Contest& contest, const Space& space, Json& json) {
+  const pb::Ranking& ranking = contest.ranking();
+  json.Object();
+  AddPlace(ranking.places(0), space, json);
+  json.Key("tie").Flag(IsTie(ranking)).Key("partial").Flag(contest.partial());
+  if (ranking.places_size() > 1) {
+    json.Key("margin").Real(ranking.margin());
+    json.Key("margin_interval").Reals(std::array{ranking.margin_low(), ranking.margin_high()});
+    json.Key("runner_up").Object();
+    AddPlace(ranking.places(1), space, json);
+    json.EndObject();
+  } else {
+    json.Key("margin").Null().Key("margin_interval").Null().Key("runner_up").Null();
+  }
+  json.EndObject();
+}
+
+}  // namespace
+
+std::vector<pb::Contest> EveryContest(const pb::Job& job, const pb::JobStatus& status) {
+  std::vector<pb::Contest> contests(status.contests().begin(), status.contests().end());
+  std::vector<bool> reached(job.problems_size());
+  for (const pb::Contest& contest : contests) reached[contest.problem()] = true;
+  for (size_t problem = 0; problem < reached.size(); ++problem) {
+    if (!reached[problem]) contests.emplace_back().set_problem(problem);
+  }
+  std::ranges::stable_sort(contests, {}, &pb::Contest::problem);
+  return contests;
+}
+
+bool HasSeveralDeviceClasses(const pb::JobStatus& status) {
+  return std::ranges::any_of(status.contests(), [&](const pb::Contest& contest) {
+    return Name(contest.device_class()) != Name(status.contests(0).device_class());
+  });
+}
+
+const pb::Ranking::Place* WinnerOf(const pb::Contest& contest) {
+  return contest.ranking().places().empty() ? nullptr : &contest.ranking().places(0);
+}
+
+bool IsTie(const pb::Ranking& ranking) {
+  return std::ranges::any_of(ranking.places(), &pb::Ranking::Place::tied);
+}
+
+double Spread(const Summary& summary) {
+  return summary.median > 0 ? summary.deviation / summary.median : 0;
+}
+
+void AddTiming(const pb::Summary& stored, Json& json) {
+  const Summary summary = FromProto(stored);
+  json.Key("time_ns").Real(summary.median).Key("samples").Count(summary.count);
+  json.Key("spread").Real(Spread(summary));
+  json.Key("summary").Object();
+  json.Key("min_ns").Real(summary.min).Key("median_ns").Real(summary.median);
+  json.Key("mean_ns").Real(summary.mean).Key("max_ns").Real(summary.max);
+  json.Key("deviation_ns").Real(summary.deviation).EndObject();
+}
+
+void AddStanding(const pb::Job& job, const pb::Contest& contest, const Space& space, Json& json) {
+  const pb::Problem& problem = job.problems(contest.problem());
+  json.Object().Key("problem").Text(problem.name());
+  json.Key("variables").Object(FromProto(problem.variables()));
+  json.Key("device_class").Text(Name(contest.device_class()));
+  json.Key("arch").Text(contest.device_class().arch());
+  json.Key("method").Text(contest.method()).Key("environment").Text(contest.environment());
+  json.Key("winner");
+  if (WinnerOf(contest) == nullptr) {
+    json.Null();
+  } else {
+    AddWinner(contest, space, json);
+  }
+  json.Key("disqualified").Array();
+  for (const Index index : contest.disqualified()) json.Object(space.ConfigAt(index));
+  json.EndArray().EndObject();
+}
+
+}  // namespace winnow

@@ -1,0 +1,34 @@
+// Where each problem of a tune stands, from its contests alone.
+#pragma once
+
+#include <vector>
+
+#include "core/space.h"
+#include "core/statistics.h"
+#include "proto/job.pb.h"
+#include "proto/records.pb.h"
+#include "reports/json.h"
+
+namespace winnow {
+
+// The job's contests, with a blank one in its place for each problem that has reached no device.
+std::vector<pb::Contest> EveryContest(const pb::Job& job, const pb::JobStatus& status);
+
+bool HasSeveralDeviceClasses(const pb::JobStatus& status);
+
+// Null until a final has named one.
+const pb::Ranking::Place* WinnerOf(const pb::Contest& contest);
+
+// Whether the final could not tell some other config from the winner.
+bool IsTie(const pb::Ranking& ranking);
+
+// The deviation as a fraction of the median.
+double Spread(const Summary& summary);
+
+// The members "time_ns", "samples", "spread" and "summary".
+void AddTiming(const pb::Summary& summary, Json& json);
+
+// An element of "problems" in the command-line contract and in the tuning DB.
+void AddStanding(const pb::Job& job, const pb::Contest& contest, const Space& space, Json& json);
+
+}  // namespace winnow
