@@ -18,7 +18,7 @@ TEST_F(CommandTest, MistakesAreRefusedWithTheirLineAndARemedy) {
   const std::pair<const char*, const char*> mistakes[] = {
       {"run = 'echo hi'", "there is no shell"},
       {"run = []", "has no program"},
-      {"rnu = ['true']", "'run'"},
+      {"comple = ['true']", "'compile'"},
       {"run = ['echo', '{x}']", "names no parameter"},
       {"run = ['sh', '-c', 'echo ${X}']", "write {X}"},
       {"run = ['./script.sh']", "add it to command.files"},
