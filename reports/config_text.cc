@@ -144,10 +144,12 @@ class Parser {
       if (!found) found = FindBare(series, text);
     } else {
       // A comma ends the value, unless the parameter has a value with that comma in it.
-      size_t size = rest_.find_first_of(kSpaces);
-      if (!FindBare(series, rest_.substr(0, size))) size = rest_.find_first_of(kSeparators);
-      text = Take(size);
-      found = FindBare(series, text);
+      std::string_view word = rest_.substr(0, rest_.find_first_of(kSpaces));
+      for (found = FindBare(series, word); !found && word.find(',') != std::string_view::npos;) {
+        word = word.substr(0, word.rfind(','));
+        found = FindBare(series, word);
+      }
+      text = Take(word.size());
     }
     if (found) return series[*found];
     return BadInput("{} cannot be '{}'; its values are {}", Printable(parameter.name),

@@ -60,7 +60,9 @@ std::vector<std::string> Findings(const pb::Job& job, const pb::JobStatus& statu
 }
 
 bool HasTooManyTimeouts(const pb::Job& job, const pb::Tally& tally) {
-  return !IsShard(job) && TimeoutRate(tally) > job.tolerated_timeout_rate();
+  // --fail-fast stops at a timeout when none is tolerated, and a shard that stopped has not passed.
+  const bool stops = job.options().fail_fast() && job.tolerated_timeout_rate() == 0;
+  return (stops || !IsShard(job)) && TimeoutRate(tally) > job.tolerated_timeout_rate();
 }
 
 bool PassedNothing(const pb::Job& job, const pb::Tally& tally) {

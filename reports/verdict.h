@@ -14,7 +14,7 @@ namespace winnow {
 // tolerated rate, and that nothing passed; a shard leaves the last two to the merge.
 std::vector<std::string> Findings(const pb::Job& job, const pb::JobStatus& status);
 
-// Two of those judgements of a sweep. Both are false for a shard.
+// Two of those judgements of a sweep.
 bool HasTooManyTimeouts(const pb::Job& job, const pb::Tally& tally);
 bool PassedNothing(const pb::Job& job, const pb::Tally& tally);
 

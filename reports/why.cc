@@ -173,6 +173,8 @@ class Explainer {
       while (!InShard(index, shard, options.shards())) ++shard;
       Say("  It belongs to shard {}/{}, and this job is shard {}.", shard, options.shards(),
           options.shard());
+    } else if (contest.partial() && options.fail_fast()) {
+      Say("  It was not run: --fail-fast ended the job first.");
     } else if (contest.partial()) {
       Say("  It was not run: the budget ran out first.");
     } else if (state == pb::JobRecord::RUNNING) {
@@ -180,8 +182,6 @@ class Explainer {
     } else if (state != pb::JobRecord::DONE) {
       Say("  It was not run: the job {} first.",
           state == pb::JobRecord::FAILED ? "failed" : "was " + Name(state));
-    } else if (options.fail_fast()) {
-      Say("  It was not run: --fail-fast ended the job first.");
     } else {
       Say("  It was not run on this device class.");
     }
