@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <set>
 
 #include "backends/command/artifacts.h"
 #include "backends/command/judge.h"
@@ -31,10 +32,7 @@ class CommandTrial : public Trial {
     RETURN_IF_ERROR(Run(next_++, step, stop).status());
     if (next_ < end_ || step.failure) return step;
     if (tuning_) {
-      // It stands for all that went into it unseen, such as system headers and a compiler's parts.
-      const Path artifact = directory_->path() / kArtifactFile;
-      std::error_code error;
-      if (is_regular_file(artifact, error)) artifact_digest_ = DigestFile(artifact).value_or("");
+      products_ = DigestProducts();
     } else {
       step.verified = plan_.verifies;
       directory_.reset();
@@ -43,10 +41,10 @@ class CommandTrial : public Trial {
   }
 
   std::optional<uint64_t> Key() const override {
-    if (!tuning_) return std::nullopt;
+    if (!tuning_ || (end_ > 0 && !products_)) return std::nullopt;
     Digest digest;
     digest.Add(context_.placement.environment).Add(context_.placement.method);
-    digest.Add(context_.placement.device_class.SerializeAsString()).Add(artifact_digest_);
+    digest.Add(context_.placement.device_class.SerializeAsString()).Add(products_.value_or(""));
     digest.Add(context_.job.files_size());
     for (const pb::File& file : context_.job.files()) digest.Add(file.SerializeAsString());
     const Template::Lookup lookup = LookupIn(std::string(kNewDirectory));
@@ -99,6 +97,22 @@ class CommandTrial : public Trial {
       if (name == kArchName) return context_.placement.device_class.arch();
       return fmt::format("{}/{}", directory, kArtifactFile);
     };
+  }
+
+  // What the stages built stands for all that went into it unseen, such as system headers and a
+  // compiler's parts. So there is no key before they have run, nor for their failure.
+  std::string DigestProducts() const {
+    std::vector<Path> products = {kArtifactFile};
+    for (const Command& command : plan_.stages[plan_.timed].Expand(LookupIn("."))) {
+      if (!IsOutside(command[0])) products.push_back(Path(command[0]).lexically_normal());
+    }
+    Digest digest;
+    for (const Path& name : std::set(products.begin(), products.end())) {
+      const Path path = directory_->path() / name;
+      std::error_code error;
+      digest.Add(is_regular_file(path, error) ? DigestFile(path).value_or("") : "");
+    }
+    return digest.Hex();
   }
 
   // Runs a stage once and adds that to `step`. Returns its sample, in nanoseconds.
@@ -185,7 +199,7 @@ class CommandTrial : public Trial {
   size_t next_ = 0;
   std::optional<size_t> latest_;  // The stage that ran last.
   CaseDirectories::Handle directory_;
-  std::string artifact_digest_;
+  std::optional<std::string> products_;  // Once the stages of a tune have all passed.
 };
 
 }  // namespace

@@ -1,13 +1,13 @@
 #include <fstream>
 
-#include "backends/command/trial.h"
+#include "process/launcher.h"
 #include "proto/convert.h"
 #include "test/command/fixture.h"
+#include "test/hip_stand_in/variables.h"
 
 namespace winnow {
 namespace {
 
-using namespace command;
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
@@ -78,6 +78,7 @@ TEST_F(CommandTest, TheKeyFollowsAllThatTheJobRuns) {
                    pb::Job::TUNE),
               OkStatus());
     const auto trial = Start(x);
+    EXPECT_EQ(trial->Key(), std::nullopt);
     EXPECT_EQ(Summary(Finish(*trial)), "ok");
     return trial->Key().value();
   };
@@ -153,27 +154,28 @@ TEST_F(CommandTest, WithNoMetricATuneTimesTheProcessAndVerifiesItsOutput) {
 }
 
 TEST_F(CommandTest, OnlyRunStagesHoldTheGpuAndACaseSeesOnlyItsCard) {
-  ASSERT_EQ(Open(R"(compile = ["true"]
-                    run = ["sh", "-c", "echo {arch} $CUDA_VISIBLE_DEVICES ${HIP_VISIBLE_DEVICES-none} >seen"]
-                    check = ["grep", "-x", "sm_90 GPU-b none", "seen"])"),
-            OkStatus());
-  const pb::Job& job = draft_.job;
-  const Plan plan =
-      Plan::Make(job, {{"CUDA_VISIBLE_DEVICES", "0,1"}, {"HIP_VISIBLE_DEVICES", "0"}}).value();
-  Placement gpu = {.card = "GPU-b"};
-  gpu.device_class.set_arch("sm_90");
-  const EnvironmentChanges card = {{"CUDA_VISIBLE_DEVICES", "GPU-b"},
-                                   {"HIP_VISIBLE_DEVICES", std::nullopt}};
-  Launcher launcher;
-  const Programs programs = Programs::Find(job, plan, root_, {&gpu, 1}, launcher).value();
-  CaseDirectories directories(job, {.scratch = root_});
-  const auto trial =
-      StartCase({job, plan, programs, launcher, directories, job.problems(0), gpu, card}, {});
+  Variables variables;
+  variables.UseStandIn("gfx942,gfx1201");
+  constexpr const char* kJob = R"(
+      device = "GPU"
+      cases_per_gpu = 3
+      compile = ["true"]
+      run = ["sh", "-c", "echo {arch} $ROCR_VISIBLE_DEVICES ${CUDA_VISIBLE_DEVICES-none} >seen"]
+      check = ["grep", "-x", "gfx1201.* 1 none", "seen"])";
+  ASSERT_EQ(Open(kJob), OkStatus());
+  ASSERT_EQ(workload_->placements().size(), 2);
+  EXPECT_EQ(workload_->placements()[1].shares, 3);
+  const auto trial = workload_->Start(0, 1, {});
   for (const Need need : {Need::kHost, Need::kDevice, Need::kHost}) {
     ASSERT_EQ(trial->need(), need);
     EXPECT_EQ(Summary(trial->RunStage({}).value()), "ok");
   }
   EXPECT_EQ(trial->need(), Need::kNothing);
+
+  ASSERT_EQ(Open(kJob, pb::Job::TUNE), OkStatus());
+  EXPECT_EQ(workload_->placements()[1].shares, 1);
+  variables.UseStandIn("");
+  EXPECT_THAT(SummaryOf(kJob), StartsWith("the job needs a GPU"));
 }
 
 TEST_F(CommandTest, EveryCaseOfTheGzipExamplePasses) {
