@@ -58,6 +58,7 @@ class Scan {
     std::set<Path> files;
     std::error_code error;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root_, error)) {
+      if (entry.path().filename().native().starts_with(".winnow")) continue;  // Not the job's.
       files.insert(entry.path().lexically_relative(root_));
     }
     for (const Path& file : files) Consider(file, root_);

@@ -109,7 +109,8 @@ class RtcToolchain final : public Toolchain {
     pb::RtcRequest request;
     request.set_hip(hip_);
     request.set_directory(options_.workspace.files);
-    request.set_file(Path(unit.file).filename());
+    // NVRTC looks for headers beside this name. hipRTC makes a temporary file of it.
+    request.set_file(hip_ ? "winnow-case.cu" : unit.file);
     request.set_text(unit.defines + unit.source);
     request.set_kernel(unit.kernel);
     for (std::string& option : OptionsFor(unit)) request.add_options(std::move(option));

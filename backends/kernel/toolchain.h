@@ -23,7 +23,7 @@ inline constexpr int kCompilerNiceness = 10;
 // One config's program. Paths start at the job's directory, so nothing here depends on where that
 // is.
 struct Unit {
-  std::string file;     // For messages only: `source` is what is compiled.
+  std::string file;     // Where `source` came from.
   std::string defines;  // The lines in front of the source.
   std::string source;
   std::string kernel;

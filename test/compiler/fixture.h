@@ -11,9 +11,6 @@
 
 namespace winnow {
 
-inline constexpr int kMachineAmdGpu = 224;
-inline constexpr int kMachineCuda = 190;
-
 struct Built {
   Step step;
   std::shared_ptr<const CodeObject> code;

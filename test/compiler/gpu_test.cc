@@ -46,6 +46,25 @@ TEST_P(GpuCompiler, NamesPlainMangledAndTemplatedKernels) {
               HasSubstr("absent"));
 }
 
+TEST_P(GpuCompiler, FindsTheHeaderBesideTheSourceFirst) {
+  Write("my src/k.cu", "#include \"near.h\"\n__global__ void k() {}");
+  Write("my src/near.h", "");
+  Write("near.h", "#error the wrong one\n");
+  pb::Kernel::Program program = ProgramOf("my src/k.cu", "k");
+  program.add_include_directories(".");
+  const Built built = Finish(*Open(), program);
+  EXPECT_TRUE(built.code) << built.step.failure->output();
+}
+
+TEST_P(GpuCompiler, ASourceMayIncludeHipsHeader) {
+  Write("k.cu",
+        "#ifdef __HIP__\n#include <hip/hip_runtime.h>\n#endif\n"
+        "__global__ void k(float4* p) { atomicAdd(&p->x, expf(logf(sqrtf(p->y))) + gridDim.x * "
+        "warpSize); }");
+  const Built built = Finish(*Open(), ProgramOf("k.cu", "k"));
+  EXPECT_TRUE(built.code) << built.step.failure->output();
+}
+
 TEST_P(GpuCompiler, CodeDoesNotDependOnWhatCameBefore) {
   Write("k.cu", "static __device__ int t[N];\n__global__ void k(int* p) { p[0] = t[p[1]]++; }");
   const pb::Kernel::Program program = ProgramOf("k.cu", "k", {"N"});
