@@ -26,16 +26,20 @@ std::vector<std::string> LibraryNames(Runtime runtime) {
   return names;
 }
 
-StatusOr<void*> OpenLibrary(Runtime runtime) {
+// `passed_over` gets the reason for each library that is there but does not load.
+StatusOr<void*> OpenLibrary(Runtime runtime, std::string& passed_over) {
   for (const std::string& name : LibraryNames(runtime)) {
     if (void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) return library;
+    const std::string error = dlerror();
+    if (!error.starts_with(name + ": cannot open")) passed_over += fmt::format(" [{}]", error);
   }
   return absl::NotFoundError(
-      runtime == Runtime::kCuda
-          ? "libcuda.so.1 cannot be loaded; for an NVIDIA GPU, install its driver, and start a "
-            "container with --gpus all"
-          : "libamdhip64.so cannot be loaded; for an AMD GPU, install ROCm, and set ROCM_PATH if "
-            "it is not in /opt/rocm");
+      (runtime == Runtime::kCuda
+           ? "libcuda.so.1 cannot be loaded; for an NVIDIA GPU, install its driver, and start a "
+             "container with --gpus all"
+           : "libamdhip64.so cannot be loaded; for an AMD GPU, install ROCm, and set ROCM_PATH if "
+             "it is not in /opt/rocm") +
+      passed_over);
 }
 
 std::string FileName(void* library) {
@@ -85,7 +89,8 @@ std::string RemedyForNoGpu(Runtime runtime) {
 }  // namespace
 
 StatusOr<GpuApi> GpuApi::Load(Runtime runtime) {
-  ASSIGN_OR_RETURN(void* library, OpenLibrary(runtime));
+  std::string passed_over;
+  ASSIGN_OR_RETURN(void* library, OpenLibrary(runtime, passed_over));
   GpuApi api;
   api.runtime = runtime;
   api.library = FileName(library);
@@ -98,9 +103,10 @@ StatusOr<GpuApi> GpuApi::Load(Runtime runtime) {
   Status status = api.Check(api.Init(0), "start");
   if (status.ok()) status = api.Check(api.GetDeviceCount(&count), "count them");
   if (count > 0) return api;
-  return absl::NotFoundError(fmt::format(
-      "{} finds no {} GPU{}; {}", api.library, runtime == Runtime::kCuda ? "NVIDIA" : "AMD",
-      status.ok() ? "" : fmt::format(" ({})", Message(status)), RemedyForNoGpu(runtime)));
+  return absl::NotFoundError(fmt::format("{} finds no {} GPU{}; {}{}", api.library,
+                                         runtime == Runtime::kCuda ? "NVIDIA" : "AMD",
+                                         status.ok() ? "" : fmt::format(" ({})", Message(status)),
+                                         RemedyForNoGpu(runtime), passed_over));
 }
 
 Status GpuApi::Check(hipError_t result, std::string_view action) const {

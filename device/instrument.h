@@ -28,8 +28,10 @@ extern "C" __global__ void winnow_instrument(int task, volatile unsigned* gate, 
     asm volatile("s_icache_inv\n.rept 16\ns_nop 0\n.endr");
 #else
     float x = ticket;
-#pragma unroll 16384
-    for (int i = 0; i < 16384; ++i) x = x * x + 1.0f;
+#pragma unroll 8192
+    for (int i = 0; i < 8192; ++i) x = x * x + 1.0f;
+#pragma unroll 8192
+    for (int i = 0; i < 8192; ++i) x = x * x + 2.0f;
     if (x == 0.5f) gate[2] = ticket;
 #endif
   }

@@ -144,8 +144,7 @@ TEST_P(AnyGpu, FillsConstantMemory) {
   EXPECT_THAT(Verify(), HasSubstr("out[0] is 10, expected 15"));
 }
 
-// With the cost of launching left in, a step of 20,000 ticks would not be ten times one of 2,000
-// in a graph, and the same alone.
+// Short kernels are timed in graphs and long ones alone, and overheads would bend the line.
 TEST_P(AnyGpu, TimeIsLinearInTheKernelsWork) {
   std::vector<double> ns;
   for (const int ticks : {2'000, 4'000, 22'000, 202'000}) {
@@ -156,6 +155,17 @@ TEST_P(AnyGpu, TimeIsLinearInTheKernelsWork) {
   EXPECT_NEAR(ns[1] - ns[0], step_ns, step_ns / 10);
   EXPECT_NEAR(ns[2] - ns[0], 10 * step_ns, step_ns / 5);
   EXPECT_LT(ns[0] - step_ns, 1500);
+}
+
+TEST_P(AnyGpu, ResolvesOnePercentOfAShortKernel) {
+  const auto fast = Ready({.ticks = 4000});
+  const auto slow = Ready({.ticks = 4040});
+  for (int round = 0; round < 5; ++round) {
+    const double fast_ns = Median(*fast, 11);
+    const double slow_ns = Median(*slow, 11);
+    fmt::print("{:.0f} ns against {:.0f} ns\n", fast_ns, slow_ns);
+    EXPECT_LT(fast_ns, slow_ns);
+  }
 }
 
 TEST_P(AnyGpu, FlushesAndRotationStayOutsideTheTiming) {
