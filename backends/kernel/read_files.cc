@@ -115,7 +115,8 @@ void AddSources(const SourceTree& tree, pb::Kernel::Program& program, Draft& dra
   const Path prefix =
       clashes(tree.source) || std::ranges::any_of(tree.headers, clashes) ? ".reference" : "";
   const auto name_of = [&](const Path& path) {
-    return (prefix / path.lexically_relative(root)).lexically_normal().string();
+    const Path name = (prefix / path.lexically_relative(root)).lexically_normal();
+    return (name.has_filename() ? name : name.parent_path()).string();
   };
   program.set_source(name_of(tree.source));
   draft.files[program.source()] = tree.source;

@@ -1,0 +1,1 @@
+winnow_test(expression winnow_os)

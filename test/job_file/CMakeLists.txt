@@ -1,0 +1,1 @@
+winnow_test(job_file winnow_kernel)

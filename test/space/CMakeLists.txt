@@ -1,0 +1,1 @@
+winnow_test(space winnow_proto)
