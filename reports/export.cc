@@ -23,7 +23,7 @@ constexpr auto kTune = pb::Job::TUNE;
 constexpr auto kSweep = pb::Job::SWEEP;
 
 constexpr ExportFormat kFormats[] = {
-    {"json", "the tuning DB of winners", ".json", kTune, kAnyPart, WriteTuningDb},
+    {"json", "the tuning DB of winners; a sweep's summary", ".json", {}, kAnyPart, WriteTuningDb},
     {"csv",
      "a row for each winner; for each case of a sweep",
      ".csv",
@@ -78,6 +78,7 @@ class SelectedView : public JobView {
  public:
   SelectedView(const JobView& whole, std::vector<pb::Contest> contests) : whole_(whole) {
     *status_.mutable_record() = whole.status().record();
+    status_.set_expected(whole.status().expected());
     for (pb::Contest& contest : contests) {
       Merge(contest.tally(), *status_.mutable_tally());
       *status_.add_contests() = std::move(contest);

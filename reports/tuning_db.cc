@@ -3,11 +3,13 @@
 #include "reports/formats.h"
 #include "reports/output.h"
 #include "reports/standing.h"
+#include "reports/summary.h"
 #include "reports/wording.h"
 
 namespace winnow {
 
 Status WriteTuningDb(const JobView& view, const Sink& sink) {
+  if (view.job().kind() == pb::Job::SWEEP) return WriteSummaryJson(view, sink);
   ASSIGN_OR_RETURN(const std::vector<Space> spaces, SpacesOf(view.job()));
   const pb::JobRecord& record = view.status().record();
   Output output(sink);

@@ -80,6 +80,7 @@ TEST(SummaryJson, GroupsASweepsFailures) {
   const json summary = Summary(job);
   EXPECT_EQ(summary["problems"], json::array());
   EXPECT_EQ(summary["failures"][0]["shared"], json::array({"N=1"}));
+  EXPECT_EQ(json::parse(Exported(job, "json")), summary);
 }
 
 TEST(JobListJson, HasAnObjectForEachJob) {
