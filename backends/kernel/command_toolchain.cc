@@ -23,7 +23,7 @@ Environment CompilerEnvironment(const Path& temporary) {
 
 }  // namespace
 
-Status CommandToolchain::Probe(Unit unit, std::string_view machine) {
+Status CommandToolchain::Probe(const Unit& unit, std::string_view machine) {
   const Invocation invocation = Invoke(unit, "input", "output");
   const std::string& compiler = invocation.command.front();
   std::vector<std::string> parts = {compiler};
@@ -59,6 +59,7 @@ Status CommandToolchain::Probe(Unit unit, std::string_view machine) {
 
   const std::string search_path = CompilerEnvironment({})["PATH"];
   std::vector<Path> files;
+  files.reserve(parts.size());
   for (const std::string& part : parts) {
     files.push_back(part.starts_with('/') ? Path(part)
                                           : FindProgram(part, search_path).value_or(part));
@@ -71,17 +72,17 @@ Status CommandToolchain::Probe(Unit unit, std::string_view machine) {
   return OkStatus();
 }
 
-StatusOr<pb::Compiled> CommandToolchain::Compile(const Unit& unit, std::stop_token stop) {
+StatusOr<pb::Compiled> CommandToolchain::Compile(const Unit& unit, const std::stop_token& stop) {
   const auto nice = [](Launch& launch) {
     Command& command = launch.pipe[0];
     command.insert(command.begin(), {"nice", "-n", std::to_string(kCompilerNiceness)});
   };
-  return Run(unit, nice, std::move(stop));
+  return Run(unit, nice, stop);
 }
 
 StatusOr<pb::Compiled> CommandToolchain::Run(const Unit& unit,
                                              const std::function<void(Launch&)>& adjust,
-                                             std::stop_token stop) {
+                                             const std::stop_token& stop) {
   const Path directory = options_.workspace.scratch / std::to_string(serial_++);
   RETURN_IF_ERROR(MakePrivateDirectory(directory));
   const absl::Cleanup remove = [&] {
@@ -98,7 +99,7 @@ StatusOr<pb::Compiled> CommandToolchain::Run(const Unit& unit,
                    .directory = options_.workspace.files,
                    .timeout = options_.timeout};
   adjust(launch);
-  ASSIGN_OR_RETURN(const Exit exit, launcher_.Run(launch, std::move(stop)));
+  ASSIGN_OR_RETURN(const Exit exit, launcher_.Run(launch, stop));
 
   pb::Compiled compiled;
   compiled.set_cpu_ns(exit.cpu.count());

@@ -17,9 +17,9 @@ class CommandToolchain : public Toolchain {
 
   // Compiles `unit`, and watches which programs, libraries and directories that takes. `machine`
   // is whatever else decides the code.
-  Status Probe(Unit unit, std::string_view machine);
+  Status Probe(const Unit& unit, std::string_view machine);
 
-  StatusOr<pb::Compiled> Compile(const Unit& unit, std::stop_token stop) final;
+  StatusOr<pb::Compiled> Compile(const Unit& unit, const std::stop_token& stop) final;
 
  protected:
   virtual std::string SymbolIn(std::string_view image) const = 0;
@@ -29,7 +29,7 @@ class CommandToolchain : public Toolchain {
  private:
   // `adjust` sees the launch just before it starts.
   StatusOr<pb::Compiled> Run(const Unit& unit, const std::function<void(Launch&)>& adjust,
-                             std::stop_token stop);
+                             const std::stop_token& stop);
 
   Launcher launcher_;
   std::atomic<uint64_t> serial_ = 0;

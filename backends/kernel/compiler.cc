@@ -53,7 +53,7 @@ class CachingCompiler final : public Compiler {
   // Nothing if another thread is at it. By the time that one is done, its result is in a cache.
   StatusOr<std::optional<pb::Compiled>> Obtain(const Program& program,
                                                const Program::Instance& instance,
-                                               std::stop_token stop) {
+                                               const std::stop_token& stop) {
     if (const std::lock_guard lock(claims_mutex_); !claims_.insert(instance.key).second) {
       return std::nullopt;
     }
@@ -68,7 +68,7 @@ class CachingCompiler final : public Compiler {
       compiled.clear_cpu_ns();
       return compiled;
     }
-    ASSIGN_OR_RETURN(compiled, toolchain_->Compile(program.UnitOf(instance), std::move(stop)));
+    ASSIGN_OR_RETURN(compiled, toolchain_->Compile(program.UnitOf(instance), stop));
     if (compiled.has_failure()) {
       compiled.mutable_failure()->set_reproduce(program.Reproduce(instance, *toolchain_));
     }
@@ -113,7 +113,7 @@ class CachedBuild final : public Build {
       return step;
     }
     ASSIGN_OR_RETURN(std::optional<pb::Compiled> compiled,
-                     compiler_.Obtain(*program_, *instance_, std::move(stop)));
+                     compiler_.Obtain(*program_, *instance_, stop));
     if (!compiled) return step;
     done_ = true;
     step.host = Duration(compiled->cpu_ns());

@@ -67,7 +67,7 @@ class RtcToolchain final : public Toolchain {
     return OkStatus();
   }
 
-  StatusOr<pb::Compiled> Compile(const Unit& unit, std::stop_token stop) override {
+  StatusOr<pb::Compiled> Compile(const Unit& unit, const std::stop_token& stop) override {
     ASSIGN_OR_RETURN(pb::RtcReply reply, Ask(RequestFor(unit), options_.timeout, stop));
     return std::move(*reply.mutable_compiled());
   }

@@ -42,7 +42,7 @@ class Toolchain {
  public:
   virtual ~Toolchain() = default;
 
-  virtual StatusOr<pb::Compiled> Compile(const Unit& unit, std::stop_token stop) = 0;
+  virtual StatusOr<pb::Compiled> Compile(const Unit& unit, const std::stop_token& stop) = 0;
   // For a library, this is the nearest equivalent.
   virtual Invocation Invoke(const Unit& unit, const Path& input, const Path& output) const = 0;
 

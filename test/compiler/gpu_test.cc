@@ -1,4 +1,8 @@
 // The real GPU compilers. None of this needs a GPU.
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <set>
 
 #include "test/compiler/fixture.h"
@@ -120,6 +124,42 @@ TEST_F(Rtc, ACrashCostsOnlyItsConfig) {
   EXPECT_NE(failure.signal(), 0);
   EXPECT_TRUE(failure.crashed());
   EXPECT_TRUE(Finish(*compiler, program, {{"CRASH", 0}}).code);
+}
+
+// This process's descendants that have loaded hipRTC.
+std::vector<pid_t> Helpers() {
+  const auto read = [](const std::string& pid, const char* name) {
+    return ReadFile(Path("/proc") / pid / name, 1 << 20).value_or("");
+  };
+  const auto parent = [&](const std::string& pid) {
+    const std::string status = read(pid, "status");
+    const size_t at = status.find("PPid:");
+    return at == std::string::npos ? "0" : std::to_string(std::stoi(status.substr(at + 5)));
+  };
+  std::vector<pid_t> helpers;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const std::string pid = entry.path().filename();
+    std::string ancestor = parent(pid);
+    while (ancestor != "0" && ancestor != std::to_string(getpid())) ancestor = parent(ancestor);
+    if (ancestor == "0" || read(pid, "maps").find("libhiprtc") == std::string::npos) continue;
+    helpers.push_back(std::stoi(pid));
+  }
+  return helpers;
+}
+
+TEST_F(Rtc, ANicedHelperIsKeptAndItsLossBlamesNoConfig) {
+  if (!HasHipRtc()) GTEST_SKIP() << "needs ./dev's hipRTC";
+  Write("k.cu", "__global__ void k(int* p) { *p = N; }");
+  const auto compiler = TryOpen(Runtime::kHip, "gfx942").value();
+  const pb::Kernel::Program program = ProgramOf("k.cu", "k", {"N"});
+  const std::vector<pid_t> helpers = Helpers();
+  ASSERT_EQ(helpers.size(), 1);
+  EXPECT_EQ(getpriority(PRIO_PROCESS, helpers[0]), std::min(getpriority(PRIO_PROCESS, 0) + 10, 19));
+  EXPECT_TRUE(Finish(*compiler, program, {{"N", 1}}).code);
+  ASSERT_EQ(Helpers(), helpers);
+
+  kill(helpers[0], SIGKILL);
+  EXPECT_TRUE(Finish(*compiler, program, {{"N", 2}}).code);
 }
 
 TEST_F(Rtc, CudaSourcesMayUseTexturesAndTheToolkitsHeaders) {
