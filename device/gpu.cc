@@ -119,7 +119,7 @@ class Gpu::Kernel final : public Module {
   }
 
   Status Run(void** arguments) override {
-    const Status queued = Enqueue(arguments);
+    Status queued = Enqueue(arguments);
     RETURN_IF_ERROR(gpu_.Finish(hipSuccess, "finish the kernel"));
     return queued;
   }
@@ -192,7 +192,10 @@ Status Gpu::Flush() {
 
 StatusOr<std::unique_ptr<Module>> Gpu::Load(const Code& code, const Geometry& geometry) {
   auto kernel = std::make_unique<Kernel>(*this, code, geometry);
-  RETURN_IF_ERROR(kernel->Load(code.symbol));
+  const Status loaded = kernel->Load(code.symbol);
+  // A GPU that has stopped working refuses everything, through no fault of this kernel.
+  if (!loaded.ok()) RETURN_IF_ERROR(Finish(hipSuccess, "use the GPU"));
+  RETURN_IF_ERROR(loaded);
   return kernel;
 }
 

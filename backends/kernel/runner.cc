@@ -252,8 +252,7 @@ StatusOr<Runner::Answer> Runner::Ask(const Request& request, const std::stop_tok
   while (answer.reply.ParseFromString(heard.bytes) && answer.reply.more()) {
     ASSIGN_OR_RETURN(heard, child_->Receive(timeout, stop));
   }
-  const Status status(static_cast<absl::StatusCode>(answer.reply.error_code()),
-                      answer.reply.error());
+  Status status(static_cast<absl::StatusCode>(answer.reply.error_code()), answer.reply.error());
   if (heard.death) {
     answer.failure = FailureOf(*heard.death, phase);
   } else if (absl::IsFailedPrecondition(status)) {

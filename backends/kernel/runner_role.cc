@@ -96,7 +96,8 @@ class Server {
     size_t kept = 0;
     problems_.remove_if([&](const Problem& problem) {
       bytes += problem.arena->bytes();
-      return ++kept > 1 && (kept >= kMostProblems || bytes > kMostBytes);
+      ++kept;
+      return kept > 1 && (kept >= kMostProblems || bytes > kMostBytes);
     });
     StatusOr<std::unique_ptr<Arena>> arena = Arena::Create(device_, plan, files_);
     if (absl::IsResourceExhausted(arena.status()) && !problems_.empty()) {
@@ -107,8 +108,9 @@ class Server {
       return Broken("{}; the device needs room for {} copies of the buffers",
                     Message(arena.status()), plan.copies() + 1);
     }
-    if (arena.ok()) problems_.push_front({.index = index, .arena = *std::move(arena)});
-    return arena.status();
+    RETURN_IF_ERROR(arena.status());
+    problems_.push_front({.index = index, .arena = *std::move(arena)});
+    return OkStatus();
   }
 
   Status Unload(const Request::Unload& request) {
