@@ -129,18 +129,19 @@ Status AssignTypes(Sheet::Column& column, char separator, const Sheet& sheet) {
   static const RE2 regional(R"([-+]?\d+([,.' \x{a0}\x{202f}\x{2019}]\d+)+|\x{2212}[\d.,]+)");
   static const RE2 grouped_by_point(R"([-+]?[1-9]\d{0,2}\.\d{3})");
   static const RE2 decimal_comma(R"([-+]?\d+,\d+)");
-  bool numeric = false;
+  size_t texts = 0;
   for (Sheet::Cell& cell : column.cells) {
     cell.value = Typed(cell.spelling);
-    numeric = numeric || !std::holds_alternative<std::string>(cell.value);
+    texts += std::holds_alternative<std::string>(cell.value) ? 1 : 0;
   }
-  for (const Sheet::Cell& cell : column.cells) {
+  const bool numeric = texts < column.cells.size();
+  for (Sheet::Cell& cell : column.cells) {
     if (numeric && cell.spelling.empty()) {
       return BadInput("{}: the row has no value for '{}'", sheet.Place(cell.line), column.name);
     }
-    // Semicolons come from the regions that swap the point and the comma.
-    const bool swapped = separator == ';' && (RE2::FullMatch(cell.spelling, grouped_by_point) ||
-                                              RE2::FullMatch(cell.spelling, decimal_comma));
+    // Regions that swap the point and the comma separate cells with semicolons or tabs.
+    const bool swapped = (separator == ';' && RE2::FullMatch(cell.spelling, grouped_by_point)) ||
+                         (separator != ',' && RE2::FullMatch(cell.spelling, decimal_comma));
     const bool text = std::holds_alternative<std::string>(cell.value);
     if (swapped || (numeric && text && RE2::FullMatch(cell.spelling, regional))) {
       return BadInput(
@@ -148,8 +149,27 @@ Status AssignTypes(Sheet::Column& column, char separator, const Sheet& sheet) {
           "between the cells, or use JSON lines",
           sheet.Place(cell.line), cell.spelling, column.name);
     }
+    // Among text, "12e4" is more likely an identifier than 120000.0.
+    if (texts > 0 && ToString(cell.value) != cell.spelling) cell.value = cell.spelling;
   }
   return OkStatus();
+}
+
+// A spreadsheet's last row may add up the others.
+bool EndsWithTotal(const Sheet& sheet) {
+  static const RE2 label("(?i)(grand )?totals?:?");
+  const size_t count = sheet.lines.size();
+  if (count < 3 || !RE2::FullMatch(sheet.at(count - 1, 0).spelling, label)) return false;
+  for (size_t column = 1; column < sheet.columns.size(); ++column) {
+    double sum = 0;
+    double last = 0;
+    for (size_t row = 0; row < count; ++row) {
+      sum += last;
+      if (!absl::SimpleAtod(sheet.at(row, column).spelling, &last)) last = 0;
+    }
+    if (last != 0 && last == sum) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -177,6 +197,9 @@ Status ReadDelimited(std::string_view text, Sheet& sheet) {
         "{}: a quote is out of place; put quotes around the whole cell, and double "
         "those inside it",
         sheet.Place(*bad_quotes));
+  }
+  if (EndsWithTotal(sheet)) {
+    return BadInput("{}: this row adds up the others; remove it", sheet.Place(sheet.lines.back()));
   }
   for (Sheet::Column& column : sheet.columns) {
     RETURN_IF_ERROR(AssignTypes(column, header->separator, sheet));

@@ -30,9 +30,9 @@ Object Narrow(__int128 value) {
 
 // Rounds once. Converting to double first would round twice above 2**53.
 double Quotient(int64_t x, int64_t y) {
-  if (x == 0) return y < 0 ? -0.0 : 0.0;
   const uint64_t top = x < 0 ? -static_cast<uint64_t>(x) : x;
   const uint64_t bottom = y < 0 ? -static_cast<uint64_t>(y) : y;
+  if (top == 0 || (top | bottom) >> 53 == 0) return static_cast<double>(x) / static_cast<double>(y);
   const int shift = 64 + std::countl_zero(top);
   const auto scaled = static_cast<unsigned __int128>(top) << shift;
   const auto sticky = scaled / bottom | (scaled % bottom != 0 ? 1 : 0);
@@ -151,8 +151,8 @@ Object Contains(Object whole, Object part, Heap& heap) {
   if (whole.kind == Object::kRange && part.is_integer()) {
     return Object::Flag(whole.range->Find(part.integer).has_value());
   }
+  if (!heap.Spend(whole.length())) return Heap::TooMuchWork();
   for (uint64_t i = 0; i < whole.length(); ++i) {
-    if (!heap.Spend(1)) return Heap::TooMuchWork();
     const Object same = Apply(kEqual, part, whole[i], heap);
     if (same.failed() || same.truth()) return same;
   }

@@ -138,8 +138,13 @@ Status AddData(const Path& path, uint64_t bytes, pb::Kernel::Fill& fill, Draft& 
     return BadInput("{} has {} bytes, but the buffer has {}; it must hold the raw elements alone",
                     path.string(), size, bytes);
   }
-  ASSIGN_OR_RETURN(const std::string digest, DigestFile(path));
-  const std::string name = ".data/" + digest;
+  const auto& names = fill.files().names();
+  std::string name = names.empty() ? "" : *names.rbegin();
+  // Problems often share one file, which need not be read for each.
+  if (name.empty() || std::get<Path>(draft.files.at(name)) != path) {
+    ASSIGN_OR_RETURN(const std::string digest, DigestFile(path));
+    name = ".data/" + digest;
+  }
   draft.files[name] = path;
   fill.mutable_files()->add_names(name);
   return OkStatus();

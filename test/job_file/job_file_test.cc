@@ -108,6 +108,12 @@ TEST_F(JobFile, CasesReadTheSameHoweverTheyWereSaved) {
   }
 }
 
+TEST_F(JobFile, LabelsThatLookLikeNumbersStayAsTyped) {
+  Write("c.csv", "id,code\n12e4,007\nab1f,010\n");
+  ASSERT_EQ(Read("cases = 'c.csv'\n[command]"), "ok");
+  EXPECT_THAT(Configs(), ElementsAre("id=12e4 code=007", "id=ab1f code=010"));
+}
+
 TEST_F(JobFile, DoubtfulSheetsAreRefused) {
   for (const auto& [text, error] :
        Texts{{"", "does not begin with a header"},
@@ -120,6 +126,8 @@ TEST_F(JobFile, DoubtfulSheetsAreRefused) {
              {"M,N\n1,024,2\n", "c.csv:2: '2' is in column 3"},
              {"M,N\n1,2\n\"1,024\",2\n", "c.csv:3: '1,024' under 'M' can be read in two ways"},
              {"M;N\n0,5;2\n", "c.csv:2: '0,5' under 'M' can be read in two ways"},
+             {"M\tN\n0,5\t2\n", "can be read in two ways"},
+             {"op,N\na,1\nb,2\nTotal,3\n", "c.csv:4: this row adds up the others"},
              {"M;N\n1.024;2\n", "can be read in two ways"},
              {"V\n1.1\n1.10\n", "c.csv:3: 1.10 is the same number as 1.1"},
              {"M,N\n1,2\n\"3,4\n5,6\n", "c.csv:3: a quote is out of place"},
