@@ -1,5 +1,6 @@
 #include "backends/section.h"
 
+#include <re2/re2.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -106,6 +107,11 @@ struct Section::State {
 
 StatusOr<Section> Section::Load(const Path& path) {
   ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kMaxBytes));
+  // toml++ bounds the nesting of brackets, but would overflow the stack on that of dots.
+  static const RE2 deep_key(R"((\.[ \t]*([\w-]+|"(\\.|[^"\\\n])*"|'[^'\n]*')[ \t]*){32}[=\]])");
+  if (RE2::PartialMatch(text, deep_key)) {
+    return BadInput("{}: a key has over 32 parts with dots between them", path.string());
+  }
   try {
     const auto root = std::make_shared<const toml::table>(toml::parse(text));
     return Section(std::make_shared<State>(State{path, root, root.get()}));

@@ -32,7 +32,8 @@ StatusOr<Sheet> ReadSheet(const Path& path) {
                     path.string());
   }
   absl::flat_hash_set<std::string> names;
-  for (const Sheet::Column& column : sheet.columns) {
+  for (Sheet::Column& column : sheet.columns) {
+    column.positions = {};
     if (!IsName(column.name)) {
       return BadInput("{}: '{:.60}' cannot name a column; use letters, digits and '_'",
                       path.string(), column.name);

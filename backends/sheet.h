@@ -24,7 +24,7 @@ struct Sheet {
   struct Column {
     std::string name;
     std::vector<Cell> cells;
-    absl::flat_hash_map<Value, uint32_t> positions;  // By what was passed to Add.
+    absl::flat_hash_map<Value, uint32_t> positions;  // For Add, while reading.
   };
 
   // Appends a cell to the row that is being read.

@@ -177,6 +177,10 @@ Object AnyOrAll(Arguments args, Heap& heap) {
 
 template <Operator kBetter>
 Object Extreme(Arguments args, Heap& heap) {
+  if (args.size() == 2 && args[0].kind == Object::kInteger && args[1].kind == Object::kInteger) {
+    const auto [low, high] = std::minmax(args[0].integer, args[1].integer);
+    return Object::Integer(kBetter == kLess ? low : high);
+  }
   const Object listed = {
       Object::kTuple, static_cast<uint32_t>(args.size()), {.items = args.data()}};
   const Object all = args.size() == 1 ? args[0] : listed;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace winnow::expression {
@@ -105,6 +106,12 @@ Object Machine::Unary(const Node& node) {
 }
 
 Object Machine::Gather(const Node& node) {
+  // min(a, b) and the like are common in constraints.
+  if (node.kind == Node::kCall && node.children.size() == 2) {
+    const std::array pair = {Evaluate(node.children[0]), Evaluate(node.children[1])};
+    if (pair[0].failed() || pair[1].failed()) return pair[pair[0].failed() ? 0 : 1];
+    return node.function->call(pair, heap_);
+  }
   absl::InlinedVector<Object, 4> items;
   for (const Node& child : node.children) {
     if (items.emplace_back(Evaluate(child)).failed()) return items.back();

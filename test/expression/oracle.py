@@ -8,6 +8,8 @@ import warnings
 
 
 def bounded(value):
+    if isinstance(value, tuple):
+        return tuple(map(bounded, value))
     if isinstance(value, complex) or (isinstance(value, float) and not math.isfinite(value)):
         raise OverflowError
     if isinstance(value, int) and not -(2**63) <= value < 2**63:

@@ -78,6 +78,12 @@ TEST_F(JobFile, MistakesNameTheirLineAndRemedy) {
   }
 }
 
+TEST_F(JobFile, AnAbsurdlyDeepKeyIsRefused) {
+  std::string key = "a";
+  for (int i = 0; i < 200'000; ++i) key += ".a";
+  EXPECT_THAT(Read(key + " = 1"), HasSubstr("over 32 parts"));
+}
+
 TEST_F(JobFile, ASampleIsSeededAndObeysConstraints) {
   const std::string job =
       "sample = 50\nconstraints = 'I % 2 == 1'\nparameters.I = 'range(10**9)'\n";
