@@ -199,8 +199,8 @@ template <Object::Kind kKind, Order kOrder>
 Object Collect(Arguments args, Heap& heap) {
   if (!args[0].is_sequence()) return Needs("a list", args[0], heap);
   if (args[0].length() > Heap::kMaxItems) return Heap::TooLong();
-  std::vector<Object> items;
-  for (uint64_t i = 0; i < args[0].length(); ++i) items.push_back(args[0][i]);
+  std::vector<Object> items(args[0].length());
+  for (size_t i = 0; i < items.size(); ++i) items[i] = args[0][i];
   if (kOrder == Order::kReversed) std::ranges::reverse(items);
   if (kOrder == Order::kSorted) {
     // Sorting is only defined under a total order.

@@ -27,12 +27,14 @@ struct Object {
     return {kReal, 0, {.real = value}};
   }
   // These two point to their argument.
+  // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the size is kept too.
   static Object Text(std::string_view text) {
     return {kText, static_cast<uint32_t>(text.size()), {.letters = text.data()}};
   }
   static Object Error(std::string_view message) {
     return {kError, static_cast<uint32_t>(message.size()), {.letters = message.data()}};
   }
+  // NOLINTEND(bugprone-suspicious-stringview-data-usage)
   static Object Overflow() { return Error("the result does not fit in a 64-bit integer"); }
   static Object Of(const Value& value) {
     if (const auto* integer = std::get_if<int64_t>(&value)) return Integer(*integer);

@@ -24,7 +24,7 @@ size_t WordLength(std::string_view text) {
 }
 
 template <typename T, typename... Base>
-StatusOr<Token> Convert(std::string_view text, std::string_view digits, Base... base) {
+StatusOr<Token> Convert(std::string_view text, const std::string& digits, Base... base) {
   T value{};
   const char* end = digits.data() + digits.size();
   const auto [stop, error] = std::from_chars(digits.data(), end, value, base...);

@@ -157,7 +157,7 @@ StatusOr<Path> FindSource(const T1Field& field) {
   ASSIGN_OR_RETURN(const std::string name, field.Text());
   const Path beside = field.directory().lexically_normal();
   for (const Path& directory : {beside, std::filesystem::current_path(), beside / ".."}) {
-    const Path path = (directory / name).lexically_normal();
+    Path path = (directory / name).lexically_normal();
     if (std::error_code error; is_regular_file(path, error)) return path;
   }
   return field.Error("cannot find the kernel {}; put it in {}", name, beside.string());
