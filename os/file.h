@@ -64,6 +64,8 @@ class AtomicFile {
   ~AtomicFile();
 
   Status Write(std::string_view bytes);
+  // For a name that follows from the contents. It must be on the same filesystem.
+  void Rename(Path path) { path_ = std::move(path); }
   Status Commit(Sync sync);
 
  private:

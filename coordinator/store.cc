@@ -1,0 +1,199 @@
+#include "coordinator/store.h"
+
+#include <endian.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace winnow {
+namespace {
+
+enum class Table : char {
+  kFormat = 'v',
+  kJobRecord = 'J',   // job
+  kJob = 'S',         // job
+  kContest = 'C',     // job, contest
+  kContestJob = 'c',  // contest
+  kLineage = 'L',     // lineage, complement of job
+  kResult = 'R',      // contest, index
+  kArtifacts = 'A',   // contest, index
+  kDelivered = 'D',   // origin
+};
+
+// Big-endian, so that keys sort by number.
+std::string Encode(uint64_t number) {
+  number = htobe64(number);
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+// The number at the end of `bytes`.
+uint64_t Decode(std::string_view bytes) {
+  uint64_t number = 0;
+  if (bytes.size() >= sizeof number) std::memcpy(&number, bytes.end() - sizeof number, sizeof number);
+  return be64toh(number);
+}
+
+template <typename... Numbers>
+std::string Key(Table table, Numbers... numbers) {
+  std::string key(1, static_cast<char>(table));
+  key.reserve(1 + 8 * sizeof...(numbers));
+  (key.append(Encode(numbers)), ...);
+  return key;
+}
+
+}  // namespace
+
+Status Store::CheckFormat() {
+  const std::optional<uint64_t> format = GetNumber(Key(Table::kFormat));
+  if (!format) batch_.puts[Key(Table::kFormat)] = Encode(kFormat);
+  if (format && *format != kFormat) {
+    return BadInput("the store has format {}, and this winnow reads format {}; upgrade winnow",
+                    *format, kFormat);
+  }
+  return Commit();
+}
+
+Status Store::Commit() {
+  RETURN_IF_ERROR(status_);
+  if (!has_uncommitted()) return OkStatus();
+  RETURN_IF_ERROR(database_.Write(batch_));
+  batch_ = {};
+  return OkStatus();
+}
+
+void Store::Put(const pb::JobRecord& record) {
+  batch_.puts[Key(Table::kJobRecord, record.id())] = record.SerializeAsString();
+}
+
+std::vector<pb::JobRecord> Store::JobRecords() {
+  std::vector<pb::JobRecord> records;
+  Scan(Key(Table::kJobRecord), {}, [&](std::string_view, std::string_view value) {
+    Parse(value, records.emplace_back());
+    return true;
+  });
+  return records;
+}
+
+void Store::PutJob(uint64_t id, const pb::Job& job) {
+  batch_.puts[Key(Table::kJob, id)] = job.SerializeAsString();
+}
+
+pb::Job Store::Job(uint64_t id) {
+  pb::Job job;
+  Parse(Get(Key(Table::kJob, id)).value_or(""), job);
+  return job;
+}
+
+void Store::Add(const pb::Contest& contest, uint64_t lineage) {
+  Put(contest);
+  batch_.puts[Key(Table::kContestJob, contest.id())] = Encode(contest.job());
+  batch_.puts[Key(Table::kLineage, lineage, ~contest.job())] = Encode(contest.id());
+}
+
+void Store::Put(const pb::Contest& contest) {
+  batch_.puts[Key(Table::kContest, contest.job(), contest.id())] = contest.SerializeAsString();
+}
+
+void Store::Erase(const pb::Contest& contest) {
+  for (const std::string& prefix :
+       {Key(Table::kContest, contest.job(), contest.id()), Key(Table::kContestJob, contest.id()),
+        Key(Table::kResult, contest.id()), Key(Table::kArtifacts, contest.id())}) {
+    auto put = batch_.puts.lower_bound(prefix);
+    while (put != batch_.puts.end() && put->first.starts_with(prefix)) put = batch_.puts.erase(put);
+    batch_.erased_prefixes.push_back(prefix);
+  }
+}
+
+std::optional<uint64_t> Store::JobOfContest(uint64_t contest) {
+  return GetNumber(Key(Table::kContestJob, contest));
+}
+
+std::vector<pb::Contest> Store::Contests(uint64_t job) {
+  std::vector<pb::Contest> contests;
+  Scan(Key(Table::kContest, job), {}, [&](std::string_view, std::string_view value) {
+    Parse(value, contests.emplace_back());
+    return true;
+  });
+  std::ranges::sort(contests, {}, [](const pb::Contest& contest) {
+    return std::pair(contest.problem(), contest.device_class().SerializeAsString());
+  });
+  return contests;
+}
+
+std::vector<pb::Contest> Store::Lineage(uint64_t lineage, size_t most) {
+  std::vector<pb::Contest> contests;
+  Scan(Key(Table::kLineage, lineage), {}, [&](std::string_view key, std::string_view value) {
+    if (const auto bytes = Get(Key(Table::kContest, ~Decode(key), Decode(value)))) {
+      Parse(*bytes, contests.emplace_back());
+    }
+    return contests.size() < most;
+  });
+  return contests;
+}
+
+void Store::Put(uint64_t contest, Index index, const pb::Result& result) {
+  batch_.puts[Key(Table::kResult, contest, index)] = result.SerializeAsString();
+}
+
+pb::Result Store::Result(uint64_t contest, Index index) {
+  pb::Result result;
+  if (const auto bytes = Get(Key(Table::kResult, contest, index))) Parse(*bytes, result);
+  return result;
+}
+
+void Store::ScanResults(uint64_t contest, Index from,
+                        const std::function<bool(Index, std::string_view)>& visit) {
+  Scan(Key(Table::kResult, contest), Key(Table::kResult, contest, from),
+       [&](std::string_view key, std::string_view value) { return visit(Decode(key), value); });
+}
+
+void Store::ForEachResult(uint64_t contest,
+                          const std::function<void(Index, const pb::Result&)>& visit) {
+  pb::Result result;
+  ScanResults(contest, 0, [&](Index index, std::string_view bytes) {
+    Parse(bytes, result);
+    visit(index, result);
+    return true;
+  });
+}
+
+void Store::PutArtifacts(uint64_t contest, Index index, const std::string& archive) {
+  batch_.puts[Key(Table::kArtifacts, contest, index)] = archive;
+}
+
+std::optional<std::string> Store::Artifacts(uint64_t contest, Index index) {
+  return Get(Key(Table::kArtifacts, contest, index));
+}
+
+void Store::PutDelivered(uint64_t origin, uint64_t last) {
+  batch_.puts[Key(Table::kDelivered, origin)] = Encode(last);
+}
+
+uint64_t Store::Delivered(uint64_t origin) {
+  return GetNumber(Key(Table::kDelivered, origin)).value_or(0);
+}
+
+std::optional<std::string> Store::Get(const std::string& key) {
+  if (const auto put = batch_.puts.find(key); put != batch_.puts.end()) return put->second;
+  const auto erased = [&](const std::string& prefix) { return key.starts_with(prefix); };
+  if (std::ranges::any_of(batch_.erased_prefixes, erased)) return std::nullopt;
+  auto value = database_.Get(key);
+  status_.Update(value.status());
+  return std::move(value).value_or(std::nullopt);
+}
+
+std::optional<uint64_t> Store::GetNumber(const std::string& key) {
+  const std::optional<std::string> bytes = Get(key);
+  return bytes ? std::optional(Decode(*bytes)) : std::nullopt;
+}
+
+void Store::Scan(const std::string& prefix, const std::string& from, const Database::Visit& visit) {
+  status_.Update(database_.Scan(prefix, from, visit));
+}
+
+void Store::Parse(std::string_view bytes, google::protobuf::MessageLite& message) {
+  if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return;
+  status_.Update(absl::DataLossError("the store holds a damaged " + message.GetTypeName()));
+}
+
+}  // namespace winnow

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coordinator/database.h"
+#include "core/units.h"
+#include "proto/job.pb.h"
+#include "proto/records.pb.h"
+
+namespace winnow {
+
+// Jobs and results, laid out in a database as docs/store.md describes.
+//
+// Writes collect until Commit, so that a crash keeps all of them or none. Single reads see them;
+// reads of many records see only what is committed. A read that fails returns nothing and makes
+// status() and every later Commit fail, so nothing that was decided from it is ever kept.
+//
+// One thread uses a Store. Any number of them may read one database while one writes it.
+class Store {
+ public:
+  static constexpr uint64_t kFormat = 1;
+
+  explicit Store(Database& database) : database_(database) {}
+
+  // Marks an empty database with this format, and refuses one of any other.
+  Status CheckFormat();
+  Status Commit();
+  const Status& status() const { return status_; }
+  bool has_uncommitted() const { return !batch_.puts.empty() || !batch_.erased_prefixes.empty(); }
+
+  void Put(const pb::JobRecord& record);
+  std::vector<pb::JobRecord> JobRecords();  // Oldest first.
+  void PutJob(uint64_t id, const pb::Job& job);
+  pb::Job Job(uint64_t id);
+
+  // Files a new contest under its job, and under a lineage that later jobs can find it by.
+  void Add(const pb::Contest& contest, uint64_t lineage);
+  void Put(const pb::Contest& contest);
+  void Erase(const pb::Contest& contest);  // With its results.
+  std::optional<uint64_t> JobOfContest(uint64_t contest);
+  std::vector<pb::Contest> Contests(uint64_t job);
+  std::vector<pb::Contest> Lineage(uint64_t lineage, size_t most);  // Newest first.
+
+  void Put(uint64_t contest, Index index, const pb::Result& result);
+  pb::Result Result(uint64_t contest, Index index);
+  // Passes each serialised Result from `from` on, until `visit` returns false.
+  void ScanResults(uint64_t contest, Index from,
+                   const std::function<bool(Index, std::string_view)>& visit);
+  void ForEachResult(uint64_t contest, const std::function<void(Index, const pb::Result&)>& visit);
+
+  void PutArtifacts(uint64_t contest, Index index, const std::string& archive);
+  std::optional<std::string> Artifacts(uint64_t contest, Index index);
+
+  // The number of the last outbox entry that was applied from one run of a worker.
+  void PutDelivered(uint64_t origin, uint64_t last);
+  uint64_t Delivered(uint64_t origin);
+
+ private:
+  std::optional<std::string> Get(const std::string& key);
+  std::optional<uint64_t> GetNumber(const std::string& key);
+  void Scan(const std::string& prefix, const std::string& from, const Database::Visit& visit);
+  void Parse(std::string_view bytes, google::protobuf::MessageLite& message);
+
+  Database& database_;
+  Database::Batch batch_;
+  Status status_;
+};
+
+}  // namespace winnow
