@@ -10,7 +10,7 @@ namespace {
 
 enum class Table : char {
   kFormat = 'v',
-  kJobRecord = 'J',   // job
+  kJobStatus = 'J',   // job
   kJob = 'S',         // job
   kContest = 'C',     // job, contest
   kContestJob = 'c',  // contest
@@ -29,7 +29,8 @@ std::string Encode(uint64_t number) {
 // The number at the end of `bytes`.
 uint64_t Decode(std::string_view bytes) {
   uint64_t number = 0;
-  if (bytes.size() >= sizeof number) std::memcpy(&number, bytes.end() - sizeof number, sizeof number);
+  if (bytes.size() >= sizeof number)
+    std::memcpy(&number, bytes.end() - sizeof number, sizeof number);
   return be64toh(number);
 }
 
@@ -61,17 +62,17 @@ Status Store::Commit() {
   return OkStatus();
 }
 
-void Store::Put(const pb::JobRecord& record) {
-  batch_.puts[Key(Table::kJobRecord, record.id())] = record.SerializeAsString();
+void Store::Put(const pb::JobStatus& status) {
+  batch_.puts[Key(Table::kJobStatus, status.record().id())] = status.SerializeAsString();
 }
 
-std::vector<pb::JobRecord> Store::JobRecords() {
-  std::vector<pb::JobRecord> records;
-  Scan(Key(Table::kJobRecord), {}, [&](std::string_view, std::string_view value) {
-    Parse(value, records.emplace_back());
+std::vector<pb::JobStatus> Store::JobStatuses() {
+  std::vector<pb::JobStatus> statuses;
+  Scan(Key(Table::kJobStatus), {}, [&](std::string_view, std::string_view value) {
+    Parse(value, statuses.emplace_back());
     return true;
   });
-  return records;
+  return statuses;
 }
 
 void Store::PutJob(uint64_t id, const pb::Job& job) {

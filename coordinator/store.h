@@ -31,8 +31,8 @@ class Store {
   const Status& status() const { return status_; }
   bool has_uncommitted() const { return !batch_.puts.empty() || !batch_.erased_prefixes.empty(); }
 
-  void Put(const pb::JobRecord& record);
-  std::vector<pb::JobRecord> JobRecords();  // Oldest first.
+  void Put(const pb::JobStatus& status);     // Without contests.
+  std::vector<pb::JobStatus> JobStatuses();  // Oldest first.
   void PutJob(uint64_t id, const pb::Job& job);
   pb::Job Job(uint64_t id);
 

@@ -1,0 +1,74 @@
+#include "coordinator/budget.h"
+
+#include <algorithm>
+
+#include "core/statistics.h"
+#include "proto/outcome.h"
+
+namespace winnow {
+namespace {
+
+constexpr uint64_t kBatches = 40;  // How often the search gets to learn.
+
+std::vector<Index> Pool(const pb::Problem& problem) {
+  return {problem.only().begin(), problem.only().end()};
+}
+
+Duration TimeForEachProblem(const pb::Job& job) {
+  const uint64_t whole = job.options().budget_ns();
+  return whole == 0 ? Duration::max() : Duration(whole / job.problems_size());
+}
+
+}  // namespace
+
+Budget::Budget(const pb::Job& job, const pb::Contest& contest, Space space, Duration now)
+    : contest_(contest),
+      configs_(job.options().budget_configs()),
+      time_(TimeForEachProblem(job)),
+      started_(now),
+      space_(std::move(space)),
+      search_(space_, Pool(job.problems(contest.problem())), job.options().seed()) {}
+
+void Budget::Observe(Index index, const pb::Result& result) {
+  const pb::Attempt* deciding = Deciding(result);
+  if (deciding == nullptr) return;
+  std::optional<double> time_ns;
+  if (OutcomeOf(*deciding) == pb::OK) time_ns = ToNanoseconds(deciding->summary().median_ps());
+  search_.Observe(index, time_ns);
+}
+
+StatusOr<std::vector<Index>> Budget::Next(size_t most, size_t open, size_t slots) {
+  const uint64_t batch = std::max(slots, (configs_ != 0 ? configs_ : 2 * paid()) / kBatches);
+  uint64_t limit = 2 * batch;
+  if (configs_ != 0) limit = std::min(limit, remaining());
+  if (over_ || open >= limit) return std::vector<Index>();
+  const size_t count = std::min({most, batch, limit - open});
+  ASSIGN_OR_RETURN(std::vector<Index> next, search_.Next(count));
+  over_ = next.size() < count;
+  return next;
+}
+
+Status Budget::Review(Duration now) {
+  // A recording's time passes only on its device.
+  const Duration on_each_card(contest_.tally().device_ns() / std::max(contest_.cards_size(), 1));
+  spent_ = std::max(now - started_, on_each_card);
+  // However short the time, it goes on until there is something to call the winner.
+  const bool late = spent_ >= time_ && CountOf(contest_.tally(), pb::OK) > 0;
+  if (over_ || !(late || (configs_ != 0 && paid() >= configs_))) return OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<Index> untried, search_.Next(1));
+  over_ = true;
+  partial_ = !untried.empty();
+  return OkStatus();
+}
+
+uint64_t Budget::remaining() const {
+  if (over_) return 0;
+  if (configs_ != 0) return configs_ - std::min(configs_, paid());
+  if (spent_ <= Duration(0) || spent_ >= time_) return 0;
+  return static_cast<uint64_t>(static_cast<double>(paid()) *
+                               (Seconds(time_) / Seconds(spent_) - 1));
+}
+
+uint64_t Budget::paid() const { return Total(contest_.tally()) - contest_.tally().reused(); }
+
+}  // namespace winnow

@@ -1,0 +1,178 @@
+#include "coordinator/contest.h"
+
+#include <algorithm>
+
+#include "core/shortlist.h"
+#include "proto/measurement.h"
+#include "proto/outcome.h"
+
+namespace winnow {
+
+Contest::Contest(Store& store, JobAccount& account, Space space, pb::Contest record)
+    : store_(store),
+      account_(account),
+      space_(std::move(space)),
+      record_(std::move(record)),
+      ledger_(store, account, record_) {}
+
+bool Contest::restless() const {
+  if (!active()) return false;
+  const bool heats = record_.phase() == pb::Contest::HEATS;
+  if (heats && !agenda_->finished()) return agenda_->searching();
+  return leases_.empty() && finalists_.empty();
+}
+
+void Contest::Begin(Duration now, std::optional<Index> favourite) {
+  agenda_ = std::make_unique<Agenda>(store_, account_.job, record_, space_, now);
+  if (favourite) agenda_->Favour(*favourite);
+}
+
+StatusOr<std::optional<pb::Lease>> Contest::Grant(const Demand& demand, size_t cards) {
+  pb::Lease lease;
+  lease.set_id(demand.lease);
+  if (awaits_final()) {
+    lease.set_purpose(pb::Lease::FINAL);
+    lease.mutable_indices()->Add(finalists_.begin(), finalists_.end());
+  } else if (record_.phase() == pb::Contest::HEATS && !agenda_->dealt()) {
+    size_t most = demand.most;
+    // Leases shrink toward the end, so that no card idles behind another.
+    if (cards > 1) most = std::clamp<size_t>(agenda_->undealt() / (2 * cards), 1, most);
+    RETURN_IF_ERROR(agenda_->Fill(lease, most, demand.slots));
+    lease.set_purpose(account_.job.kind() == pb::Job::TUNE ? pb::Lease::HEATS : pb::Lease::CASES);
+    lease.set_closing(agenda_->undealt() <= (cards - 1) * most);
+    if (record_.has_leader()) lease.set_leader(record_.leader());
+  }
+  if (lease.indices().empty()) return std::nullopt;
+  lease.set_job(record_.job());
+  lease.set_contest(record_.id());
+  lease.set_problem(record_.problem());
+  lease.set_card(demand.card);
+  lease.set_card_number(CardNumber(demand.card));
+  lease.set_priority(account_.status.record().priority());
+  leases_[lease.id()].assign(lease.indices().begin(), lease.indices().end());
+  return lease;
+}
+
+void Contest::Adopt(const pb::Lease& lease) {
+  if (lease.purpose() != pb::Lease::FINAL) agenda_->Adopt(lease);
+  leases_[lease.id()].assign(lease.indices().begin(), lease.indices().end());
+}
+
+StatusOr<bool> Contest::Review(Duration now) {
+  RETURN_IF_ERROR(agenda_->Review(now));
+  if (record_.phase() == pb::Contest::HEATS && !agenda_->finished()) return false;
+  // A lease may still find that its last heats drifted.
+  if (!leases_.empty() || !finalists_.empty()) return false;
+  if (agenda_->partial()) record_.set_partial(true);
+  if (account_.job.kind() == pb::Job::TUNE) {
+    Judge();
+  } else {
+    Enter(pb::Contest::DONE);
+  }
+  return true;
+}
+
+void Contest::Apply(const pb::Entry& entry) {
+  if (done()) return;
+  changed_ = true;
+  ledger_.Charge(entry);
+  if (entry.has_ranking()) {
+    ApplyFinal(entry);
+    return;
+  }
+  const bool current = leases_.contains(entry.lease());
+  // A heat in the same entry as the drift that voids it was taken before the drift was seen.
+  for (const pb::Entry::Finding& finding : entry.findings()) {
+    if (finding.index() >= space_.size()) continue;
+    const std::optional<pb::Result> result = ledger_.Record(finding, current);
+    if (!result) continue;
+    if (active()) agenda_->Close(finding.index(), *result);
+    if (record_.phase() == pb::Contest::FINAL) Enter(pb::Contest::HEATS);
+  }
+  if (record_.phase() != pb::Contest::HEATS) return;
+  for (const Index index : entry.drifted()) {
+    Reopen(index, "the card's speed drifted while it was timed", /*thorough=*/false);
+  }
+  if (!active()) return;
+  for (const Index index : entry.handed_back()) agenda_->TakeBack(index, entry.lease());
+}
+
+void Contest::Release(uint64_t lease) {
+  const auto released = leases_.extract(lease);
+  if (!released || !active()) return;
+  for (const Index index : released.mapped()) agenda_->TakeBack(index, lease);
+}
+
+size_t Contest::Unfinished(uint64_t lease) const {
+  const auto found = leases_.find(lease);
+  if (found == leases_.end() || !active()) return 0;
+  return std::ranges::count_if(found->second,
+                               [&](Index index) { return agenda_->HeldBy(index, lease); });
+}
+
+void Contest::Abandon() {
+  if (done()) return;
+  record_.set_partial(true);
+  Enter(pb::Contest::DONE);
+}
+
+void Contest::Save() {
+  if (!std::exchange(changed_, false)) return;
+  if (active()) record_.set_resume_from(agenda_->floor());
+  store_.Put(record_);
+}
+
+uint32_t Contest::CardNumber(const std::string& card) {
+  const auto number = std::ranges::find(record_.cards(), card) - record_.cards().begin();
+  if (number == record_.cards_size()) {
+    record_.add_cards(card);
+    changed_ = true;
+  }
+  return number;
+}
+
+void Contest::Reopen(Index index, std::string_view reason, bool thorough) {
+  if (!ledger_.Retract(index, reason)) return;
+  record_.set_resume_from(std::min(record_.resume_from(), index));
+  if (active()) agenda_->Reopen(index, thorough);
+}
+
+void Contest::ApplyFinal(const pb::Entry& entry) {
+  if (record_.phase() != pb::Contest::FINAL) return;
+  // Without one of its finalists, the field is chosen anew and the next best moves up.
+  bool stands = !entry.ranking().places().empty();
+  for (const pb::Entry::Finding& finding : entry.findings()) {
+    const std::optional<pb::Result> result = ledger_.Record(finding, /*current=*/true);
+    stands = stands && result && !Deciding(*result)->has_failure();
+  }
+  if (stands) *record_.mutable_ranking() = entry.ranking();
+  Enter(stands ? pb::Contest::DONE : pb::Contest::HEATS);
+}
+
+void Contest::Judge() {
+  Shortlist shortlist;
+  store_.ForEachResult(record_.id(), [&](Index index, const pb::Result& result) {
+    const pb::Attempt* heat = StandingHeat(result);
+    if (heat != nullptr && !Deciding(result)->has_failure()) shortlist.Add(ToEntry(index, *heat));
+  });
+  const std::vector<Index> reopened = shortlist.reopen();
+  for (const Index index : reopened) {
+    Reopen(index, "the time that it was stopped against no longer stands", /*thorough=*/true);
+  }
+  std::vector<Index> finalists = shortlist.finalists();
+  if (!reopened.empty()) {
+    Enter(pb::Contest::HEATS);
+  } else {
+    Enter(finalists.empty() ? pb::Contest::DONE : pb::Contest::FINAL);
+    finalists_ = std::move(finalists);
+  }
+}
+
+void Contest::Enter(pb::Contest::Phase phase) {
+  record_.set_phase(phase);
+  changed_ = true;
+  finalists_.clear();
+  if (done()) agenda_.reset();
+}
+
+}  // namespace winnow

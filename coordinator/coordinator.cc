@@ -1,0 +1,181 @@
+#include "coordinator/coordinator.h"
+
+#include <algorithm>
+#include <random>
+
+namespace winnow {
+namespace {
+
+using namespace std::chrono_literals;
+
+uint64_t RandomSeed() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<uint64_t>()(entropy);
+}
+
+int64_t UnixMilliseconds() { return std::chrono::system_clock::now().time_since_epoch() / 1ms; }
+
+}  // namespace
+
+Coordinator::Coordinator(std::unique_ptr<Database> database, BlobDirectory blobs, bool embedded)
+    : database_(std::move(database)),
+      blobs_(std::move(blobs)),
+      embedded_(embedded),
+      store_(*database_),
+      scheduler_(store_, {.embedded = embedded, .seed = RandomSeed()}) {}
+
+StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Path& directory, bool embedded) {
+  ASSIGN_OR_RETURN(auto database, OpenRocksDatabase(directory / "db"));
+  ASSIGN_OR_RETURN(BlobDirectory blobs, BlobDirectory::Open(directory / "blobs"));
+  std::unique_ptr<Coordinator> coordinator(
+      new Coordinator(std::move(database), std::move(blobs), embedded));
+  RETURN_IF_ERROR(coordinator->scheduler_.Recover());
+  coordinator->thread_ = std::jthread(&Coordinator::Loop, coordinator.get());
+  return coordinator;
+}
+
+Coordinator::~Coordinator() { events_.Close(); }
+
+Status Coordinator::Call(const std::function<Status(Scheduler&)>& call) {
+  const auto written = std::make_shared<std::promise<Status>>();
+  std::future<Status> answer = written->get_future();
+  const bool accepted = events_.Put([this, &call, written] {
+    const Status status = call(scheduler_);
+    if (status.ok()) {
+      callers_.push_back(written);
+    } else {
+      written->set_value(status);
+    }
+  });
+  return accepted ? answer.get() : Broken("the coordinator is stopping");
+}
+
+StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Submit(
+    const pb::Submission& submission) {
+  for (const pb::File& file : submission.job().files()) {
+    if (!blobs_.Find(file.digest())) return BadInput("{} was not uploaded", file.name());
+  }
+  auto watcher = std::make_shared<Watcher>();
+  watcher->submitted = true;
+  const Status status = Call([&](Scheduler& scheduler) {
+    RETURN_IF_ERROR(failure_);
+    ASSIGN_OR_RETURN(const auto submitted, scheduler.Submit(submission, UnixMilliseconds()));
+    AddWatcher(watcher, submitted.job, submitted.resumed);
+    return OkStatus();
+  });
+  if (status.ok()) return watcher;
+  Unwatch(watcher);
+  return status;
+}
+
+StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Watch(const pb::JobRef& job) {
+  auto watcher = std::make_shared<Watcher>();
+  const Status status = Call([&](Scheduler& scheduler) {
+    ASSIGN_OR_RETURN(const pb::JobStatus* const found, scheduler.book().Find(job));
+    AddWatcher(watcher, found->record().id(), /*resumed=*/false);
+    return OkStatus();
+  });
+  if (status.ok()) return watcher;
+  Unwatch(watcher);
+  return status;
+}
+
+void Coordinator::Unwatch(std::shared_ptr<Watcher> watcher) {
+  events_.Put([this, watcher = std::move(watcher)] {
+    const auto is_it = [&](const auto& entry) { return entry.second == watcher; };
+    if (std::erase_if(watchers_, is_it) == 0 || !watcher->submitted) return;
+    const auto [first, last] = watchers_.equal_range(watcher->job);
+    if (std::none_of(first, last, [](const auto& entry) { return entry.second->submitted; })) {
+      scheduler_.Orphaned(watcher->job);
+    }
+  });
+}
+
+std::shared_ptr<Coordinator::Link> Coordinator::Connect() {
+  auto link = std::make_shared<Link>();
+  link->id = next_worker_++;
+  events_.Put([this, link] { links_[link->id] = link; });
+  return link;
+}
+
+void Coordinator::Receive(std::shared_ptr<Link> link, pb::FromWorker message) {
+  events_.Put([this, link = std::move(link), message = std::move(message)] {
+    if (!links_.contains(link->id)) return;
+    const Status status = scheduler_.Receive(link->id, message);
+    if (status.ok()) return;
+    link->outgoing.Put(status);
+    Disconnect(link);
+  });
+}
+
+void Coordinator::Disconnect(std::shared_ptr<Link> link) {
+  link->outgoing.Close();
+  events_.Put([this, link = std::move(link)] {
+    links_.erase(link->id);
+    scheduler_.Lost(link->id);
+  });
+}
+
+void Coordinator::Loop() {
+  Duration patience = 0ms;
+  while (const auto events = events_.Take(patience)) {
+    for (const auto& event : *events) event();
+    auto output = scheduler_.Advance(std::chrono::steady_clock::now().time_since_epoch());
+    failure_ = output.status();
+    patience = output.ok() && output->again ? 0ms : 100ms;
+    if (output.ok()) {
+      Publish(*std::move(output));
+    } else {
+      PublishFailure(failure_);
+    }
+    for (const auto& caller : std::exchange(callers_, {})) caller->set_value(failure_);
+  }
+}
+
+void Coordinator::Publish(Scheduler::Output output) {
+  for (auto& [worker, message] : output.messages) {
+    const auto link = links_.find(worker);
+    if (link != links_.end()) link->second->outgoing.Put(std::move(message));
+  }
+  for (const pb::Progress& progress : output.progress) {
+    const pb::JobRecord& record = progress.status().record();
+    const bool ended = record.state() != pb::JobRecord::RUNNING;
+    const auto [first, last] = watchers_.equal_range(record.id());
+    for (auto watcher = first; watcher != last; ++watcher) {
+      watcher->second->feed.Put(progress);
+      if (ended) watcher->second->feed.Close();
+    }
+    if (ended) watchers_.erase(first, last);
+  }
+}
+
+void Coordinator::PublishFailure(const Status& failure) {
+  for (const auto& [job, watcher] : watchers_) {
+    // A cluster's jobs wait for the disk. An embedded one is better stopped: it can be resumed.
+    if (embedded_ || absl::IsDataLoss(failure)) {
+      watcher->feed.Put(failure);
+      watcher->feed.Close();
+      continue;
+    }
+    pb::Progress progress;
+    pb::JobStatus& status = *progress.mutable_status() = *scheduler_.book().WithId(job);
+    status.mutable_record()->set_state(pb::JobRecord::RUNNING);
+    status.set_waiting_for(Message(failure));
+    watcher->feed.Put(progress);
+  }
+}
+
+void Coordinator::AddWatcher(const std::shared_ptr<Watcher>& watcher, uint64_t job, bool resumed) {
+  watcher->job = job;
+  pb::Progress progress;
+  *progress.mutable_status() = *scheduler_.book().WithId(job);
+  progress.set_resumed(resumed);
+  watcher->feed.Put(progress);
+  if (progress.status().record().state() == pb::JobRecord::RUNNING) {
+    watchers_.emplace(job, watcher);
+  } else {
+    watcher->feed.Close();
+  }
+}
+
+}  // namespace winnow

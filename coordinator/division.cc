@@ -1,0 +1,116 @@
+#include "coordinator/division.h"
+
+#include <algorithm>
+
+#include "proto/outcome.h"
+
+namespace winnow {
+namespace {
+
+size_t TurnsFor(const pb::Job& job) {
+  // Each problem's part of a time budget is counted from its start, so it gets all cards at once.
+  if (job.options().budget_ns() != 0) return 0;
+  return job.kind() == pb::Job::TUNE ? 4 : 1;
+}
+
+}  // namespace
+
+Division::Division(const pb::Job& job, std::vector<std::unique_ptr<Contest>> contests)
+    : hinted_(job.kind() == pb::Job::TUNE), turns_(TurnsFor(job)), contests_(std::move(contests)) {
+  SkipBegun();
+}
+
+bool Division::IsClassOf(const pb::Answer::Device& device) const {
+  return Name(device.device_class()) == Name(sample().device_class());
+}
+
+bool Division::Admits(const pb::Answer::Device& device) const {
+  return IsClassOf(device) && device.environment() == sample().environment() &&
+         device.method() == sample().method();
+}
+
+bool Division::restless() const { return std::ranges::any_of(active_, &Contest::restless); }
+
+uint64_t Division::remaining() const {
+  uint64_t begun = 0;
+  uint64_t whole = 0;  // Of those begun.
+  uint64_t remaining = 0;
+  for (const auto& contest : contests_) {
+    if (!contest->active() && !contest->done()) continue;
+    const uint64_t own = contest->active() ? contest->agenda().remaining() : 0;
+    ++begun;
+    whole += own + Total(contest->record().tally());
+    remaining += own;
+  }
+  return begun == 0 ? 0 : remaining + whole / begun * (contests_.size() - begun);
+}
+
+StatusOr<std::optional<pb::Lease>> Division::Grant(const Demand& demand, Turns& turns,
+                                                   Duration now) {
+  const auto spent = [](const Contest* one) { return !one->active() || one->agenda().dealt(); };
+  for (Contest* contest : active_) {
+    if (contest->active() && contest->awaits_final()) return contest->Grant(demand, 1);
+  }
+  std::erase_if(turns, spent);
+  if (next_ < contests_.size() && (turns.size() < turns_ || std::ranges::all_of(active_, spent))) {
+    turns.push_front(contests_[next_].get());
+    Begin(*turns.front(), now);
+  }
+  const bool sharing = next_ == contests_.size() || turns_ == 0;
+  const size_t rivals =
+      sharing ? 1 + (std::max<size_t>(cards, 1) - 1) / std::max<size_t>(active_.size(), 1) : 1;
+  for (size_t tried = 0; tried < turns.size(); ++tried) {
+    std::rotate(turns.begin(), turns.begin() + 1, turns.end());
+    ASSIGN_OR_RETURN(std::optional<pb::Lease> lease, turns.back()->Grant(demand, rivals));
+    if (lease) return lease;
+  }
+
+  std::vector<Contest*> others = active_;
+  std::erase_if(others, [&](Contest* one) { return spent(one) || std::ranges::count(turns, one); });
+  std::ranges::stable_sort(others, std::greater(),
+                           [](const Contest* one) { return one->agenda().undealt(); });
+  for (Contest* contest : others) {
+    ASSIGN_OR_RETURN(std::optional<pb::Lease> lease, contest->Grant(demand, rivals));
+    if (!lease) continue;
+    turns.push_back(contest);
+    return lease;
+  }
+  return std::nullopt;
+}
+
+void Division::Adopt(Contest& contest, const pb::Lease& lease, Duration now) {
+  if (!contest.active()) Begin(contest, now);
+  contest.Adopt(lease);
+}
+
+StatusOr<bool> Division::Review(Duration now) {
+  bool moved = false;
+  for (Contest* contest : active_) {
+    if (!contest->active()) continue;
+    ASSIGN_OR_RETURN(const bool changed, contest->Review(now));
+    moved |= changed;
+  }
+  for (Contest* contest : active_) contest->Save();
+  std::erase_if(active_, [](const Contest* contest) { return contest->done(); });
+  SkipBegun();
+  return moved;
+}
+
+void Division::Begin(Contest& contest, Duration now) {
+  std::optional<Index> favourite;
+  if (const uint32_t problem = contest.record().problem(); hinted_ && problem > 0) {
+    const pb::Contest& previous = contests_[problem - 1]->record();
+    if (previous.has_leader()) favourite = previous.leader();
+  }
+  contest.Begin(now, favourite);
+  active_.push_back(&contest);
+  SkipBegun();
+}
+
+void Division::SkipBegun() {
+  while (next_ < contests_.size() && (contests_[next_]->active() || contests_[next_]->done())) {
+    ++next_;
+  }
+}
+
+}  // namespace winnow

@@ -1,0 +1,82 @@
+#include "coordinator/history.h"
+
+#include <algorithm>
+
+#include "core/digest.h"
+#include "proto/convert.h"
+#include "proto/outcome.h"
+
+namespace winnow {
+namespace {
+
+constexpr size_t kContestsConsulted = 8;
+
+}  // namespace
+
+uint64_t LineageOf(const pb::Job& job, const pb::Contest& contest) {
+  // A job's only problem is named after the job, which a user may rename at will.
+  const pb::Problem& problem = job.problems(contest.problem());
+  Digest digest;
+  digest.Add(job.kind()).Add(job.backend()).Add(job.subject()).Add(Name(contest.device_class()));
+  return digest.Add(ToString(FromProto(problem.variables()))).Short();
+}
+
+History::History(Store& store, const pb::Job& job, const pb::Contest& contest, Space space)
+    : store_(store), options_(job.options()), space_(std::move(space)) {
+  if (job.kind() != pb::Job::TUNE || options_.fresh()) return;
+  for (pb::Contest& other : store.Lineage(LineageOf(job, contest), kContestsConsulted + 1)) {
+    if (other.job() == contest.job() || Total(other.tally()) == 0) continue;
+    const pb::Job other_job = store.Job(other.job());
+    if (!store.status().ok()) return;
+    StatusOr<Space> other_space = SpaceOf(other_job, other.problem());
+    if (other_space.ok()) earlier_.push_back({std::move(other), *std::move(other_space)});
+  }
+}
+
+std::vector<Index> History::Favourites() const {
+  std::vector<Index> favourites;
+  for (const Earlier& earlier : earlier_) {
+    for (const pb::Ranking::Place& place : earlier.contest.ranking().places()) {
+      const std::optional<Index> index = space_.IndexOf(earlier.space.ConfigAt(place.index()));
+      if (index) favourites.push_back(*index);
+    }
+    if (!favourites.empty()) break;
+  }
+  return favourites;
+}
+
+void History::AddPriors(Index index, pb::Lease& lease) const {
+  if (earlier_.empty()) return;
+  const Bindings config = space_.ConfigAt(index);
+  std::vector<uint64_t> settled = {0};  // Keys on which a later job has had the last word.
+  for (const Earlier& earlier : earlier_) {
+    const std::optional<Index> there = earlier.space.IndexOf(config);
+    if (!there) continue;
+    const pb::Result result = store_.Result(earlier.contest.id(), *there);
+    const pb::Attempt* attempt = Deciding(result);
+    if (attempt != nullptr && OutcomeOf(*attempt) == pb::OK) attempt = StandingHeat(result);
+    if (attempt == nullptr || std::ranges::count(settled, attempt->key()) != 0) continue;
+    const bool serves = Serves(*attempt);
+    if (serves || attempt->has_failure()) settled.push_back(attempt->key());
+    if (!serves) continue;
+
+    pb::Lease::Prior& prior = *lease.add_priors();
+    prior.set_index(index);
+    pb::Attempt& reused = *prior.mutable_attempt() = *attempt;
+    reused.set_purpose(pb::Attempt::HEAT);
+    if (reused.reused_from() == 0) reused.set_reused_from(earlier.contest.job());
+    if (!options_.full_measurements()) reused.clear_samples();
+    reused.clear_has_artifacts();
+  }
+}
+
+bool History::Serves(const pb::Attempt& attempt) const {
+  // Any other failure may be the machine's doing, and is tried again.
+  if (attempt.has_failure()) {
+    return OutcomeOf(attempt) == pb::INAPPLICABLE || OutcomeOf(attempt) == pb::WRONG_RESULT;
+  }
+  if (options_.no_early_stop() && attempt.stopped_early()) return false;
+  return !options_.full_measurements() || !attempt.samples().empty();
+}
+
+}  // namespace winnow

@@ -1,0 +1,72 @@
+#include "coordinator/job_book.h"
+
+#include <absl/strings/numbers.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/digest.h"
+
+namespace winnow {
+
+std::string DigestOf(pb::Job job) {
+  job.clear_source();
+  job.mutable_options()->clear_patience_ns();
+  return Digest().Add(job.SerializeAsString()).Hex();
+}
+
+bool IsResumable(const pb::JobRecord& record) {
+  return record.state() == pb::JobRecord::RUNNING || record.state() == pb::JobRecord::INTERRUPTED ||
+         (record.state() == pb::JobRecord::FAILED && !record.bad_input());
+}
+
+pb::JobStatus& JobBook::Add(pb::JobStatus status) {
+  const uint64_t id = status.record().id();
+  return jobs_[id] = std::move(status);
+}
+
+pb::JobStatus* JobBook::WithId(uint64_t id) {
+  const auto found = jobs_.find(id);
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+pb::JobStatus* JobBook::Unfinished(const std::string& digest, const std::string& submitter) {
+  for (auto& [id, status] : jobs_ | std::views::reverse) {
+    if (status.record().digest() != digest || status.record().submitter() != submitter) continue;
+    return IsResumable(status.record()) ? &status : nullptr;
+  }
+  return nullptr;
+}
+
+StatusOr<pb::JobStatus*> JobBook::Find(const pb::JobRef& reference) {
+  if (uint64_t id = 0; absl::SimpleAtoi(reference.id(), &id) && jobs_.contains(id))
+    return WithId(id);
+  const bool last = reference.id() == "last";
+  pb::JobStatus* latest = nullptr;
+  for (auto& [id, status] : jobs_) {
+    const pb::JobRecord& record = status.record();
+    if (last ? record.submitter() != reference.submitter() : record.name() != reference.id()) {
+      continue;
+    }
+    if (latest == nullptr || record.submitted_unix_ms() >= latest->record().submitted_unix_ms()) {
+      latest = &status;
+    }
+  }
+  if (latest != nullptr) return latest;
+  return absl::NotFoundError(
+      last ? fmt::format("{} has submitted no job here; `winnow status` lists the jobs",
+                         reference.submitter())
+           : fmt::format("no job has the id or name \"{}\"; `winnow status` lists the jobs",
+                         reference.id()));
+}
+
+pb::JobList JobBook::Latest(size_t most) const {
+  pb::JobList list;
+  for (const auto& [id, status] :
+       jobs_ | std::views::drop(jobs_.size() - std::min(most, jobs_.size()))) {
+    *list.add_jobs() = status;
+  }
+  return list;
+}
+
+}  // namespace winnow

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/status.h"
+#include "proto/protocol.pb.h"
+
+namespace winnow {
+
+// What makes two submissions the same job, so that the second joins or resumes the first.
+std::string DigestOf(pb::Job job);
+
+// Its work may be continued: it is running, or stopped through no fault of its own.
+bool IsResumable(const pb::JobRecord& record);
+
+// The status of every job in the store. References to them stay valid.
+class JobBook {
+ public:
+  pb::JobStatus& Add(pb::JobStatus status);
+  uint64_t next_id() const { return jobs_.empty() ? 1 : jobs_.rbegin()->first + 1; }
+
+  // Null if there is none.
+  pb::JobStatus* WithId(uint64_t id);
+  // The submitter's latest job with this digest, if it can be continued.
+  pb::JobStatus* Unfinished(const std::string& digest, const std::string& submitter);
+  // By id; or the latest of that name; or for "last", the one most recently submitted or resumed.
+  StatusOr<pb::JobStatus*> Find(const pb::JobRef& reference);
+  pb::JobList Latest(size_t most) const;
+
+ private:
+  std::map<uint64_t, pb::JobStatus> jobs_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "coordinator/store.h"
+#include "proto/protocol.pb.h"
+
+namespace winnow {
+
+// What a job's contests share. It outlives them.
+struct JobAccount {
+  const pb::Job& job;
+  pb::JobStatus& status;
+  // A sweep's failures that no watcher has been told of.
+  google::protobuf::RepeatedPtrField<pb::Progress::FailedCase> news;
+};
+
+// Changes one contest's results, and keeps its record's counts and leader in step with them.
+class Ledger {
+ public:
+  Ledger(Store& store, JobAccount& account, pb::Contest& contest)
+      : store_(store), account_(account), contest_(contest) {}
+
+  // Adds the attempts and returns the candidate's result. A candidate that has an outcome keeps it
+  // and gives nothing, since the same work may be done twice; but in a tune a failure overturns an
+  // OK, a final adds to it, and a `current` lease may improve on its own card's heat.
+  std::optional<pb::Result> Record(const pb::Entry::Finding& finding, bool current);
+
+  // Takes away an OK. False if the candidate had none.
+  bool Retract(Index index, std::string_view reason);
+
+  void Charge(const pb::Entry& entry);
+
+ private:
+  bool Accepts(const pb::Result& result, const pb::Attempt& attempt, bool current) const;
+  void Recount(const pb::Result& result, int sign);
+  void KeepArtifacts(const pb::Entry::Finding& finding, pb::Result& result);
+  void Rank(Index index, const pb::Attempt& deciding);
+
+  Store& store_;
+  JobAccount& account_;
+  pb::Contest& contest_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,323 @@
+#include "coordinator/scheduler.h"
+
+#include <algorithm>
+
+#include "proto/convert.h"
+
+namespace winnow {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Long enough that a round trip is nothing beside it; short enough that an urgent job gets in.
+constexpr Duration kLeaseTime = 250ms;
+constexpr size_t kMaxLeaseSize = 4096;
+constexpr Duration kTick = 100ms;
+
+}  // namespace
+
+Scheduler::Scheduler(Store& store, const Settings& settings)
+    : store_(store), settings_(settings), ids_(settings.seed) {}
+
+Status Scheduler::Recover() {
+  RETURN_IF_ERROR(store_.CheckFormat());
+  for (pb::JobStatus& stored : store_.JobStatuses()) {
+    pb::JobStatus& status = book_.Add(std::move(stored));
+    if (status.record().state() != pb::JobRecord::RUNNING) continue;
+    RETURN_IF_ERROR(Open(status).status());
+    Orphaned(status.record().id());
+  }
+  return store_.status();
+}
+
+StatusOr<Scheduler::Submitted> Scheduler::Submit(const pb::Submission& submission,
+                                                 int64_t unix_ms) {
+  if (submission.job().problems().empty()) return BadInput("the job has no problem");
+  const std::string digest = DigestOf(submission.job());
+  pb::JobStatus* status = book_.Unfinished(digest, submission.submitter());
+  const bool resumed = status != nullptr;
+  if (!resumed) {
+    RETURN_IF_ERROR(SpacesOf(submission.job()).status());
+    pb::JobStatus added;
+    pb::JobRecord& record = *added.mutable_record();
+    record.set_id(book_.next_id());
+    record.set_name(submission.job().name());
+    record.set_digest(digest);
+    record.set_submitter(submission.submitter());
+    record.set_state(pb::JobRecord::INTERRUPTED);
+    store_.PutJob(record.id(), submission.job());
+    status = &book_.Add(std::move(added));
+  }
+  ASSIGN_OR_RETURN(OpenJob* const job, Open(*status));
+  pb::JobRecord& record = *status->mutable_record();
+  record.set_submitted_unix_ms(unix_ms);
+  record.set_priority(submission.priority());
+  record.set_detached(submission.detached() || (job->running() && record.detached()));
+  if (!job->running()) {
+    Retire(*job);
+    job->Resume();
+    for (const auto& [worker, unused] : workers_) Offer(worker, *job);
+  }
+  store_.Put(*status);
+  return Submitted{record.id(), resumed};
+}
+
+StatusOr<pb::JobRecord> Scheduler::Steer(const pb::Control& control) {
+  ASSIGN_OR_RETURN(pb::JobStatus* const status, book_.Find(control.job()));
+  if (!IsResumable(status->record())) return status->record();
+  ASSIGN_OR_RETURN(OpenJob* const job, Open(*status));
+  if (control.action() == pb::Control::CANCEL) {
+    job->End(pb::JobRecord::CANCELLED);
+  } else if (job->running()) {
+    job->End(pb::JobRecord::INTERRUPTED);
+  }
+  return status->record();
+}
+
+void Scheduler::Orphaned(uint64_t id) {
+  const auto job = jobs_.find(id);
+  if (!settings_.embedded || job == jobs_.end()) return;
+  if (job->second->running() && !job->second->record().detached()) {
+    job->second->End(pb::JobRecord::INTERRUPTED);
+  }
+}
+
+bool Scheduler::has_detached_jobs() const {
+  return std::ranges::any_of(jobs_, [](const auto& job) {
+    return job.second->running() && job.second->record().detached();
+  });
+}
+
+Status Scheduler::Receive(WorkerId worker, const pb::FromWorker& message) {
+  if (workers_.contains(worker) == message.has_hello()) {
+    return BadInput("a worker must say hello first, and once");
+  }
+  switch (message.kind_case()) {
+    case pb::FromWorker::kHello:
+      return Greet(worker, message.hello());
+    case pb::FromWorker::kAnswer:
+      Accept(worker, message.answer());
+      return OkStatus();
+    case pb::FromWorker::kWant:
+      wanting_.emplace(worker, message.want());
+      return OkStatus();
+    case pb::FromWorker::kDelivery:
+      return Deliver(worker, message.delivery());
+    case pb::FromWorker::KIND_NOT_SET:
+      break;
+  }
+  return BadInput("the coordinator does not know this message; use one version of winnow");
+}
+
+void Scheduler::Lost(WorkerId id) {
+  const auto worker = workers_.find(id);
+  if (worker == workers_.end()) return;
+  for (const uint64_t lease : std::set(worker->second.leases)) Release(lease);
+  for (const auto& [job_id, job] : jobs_) job->Lost(id);
+  wanting_.erase(wanting_.lower_bound({id, ""}), wanting_.lower_bound({id + 1, ""}));
+  workers_.erase(worker);
+}
+
+StatusOr<Scheduler::Output> Scheduler::Advance(Duration now) {
+  now_ = now;
+  RETURN_IF_ERROR(Save());
+  for (const auto& [id, job] : jobs_) output_.again |= job->Review(now, !settings_.embedded);
+  Deal();
+  const bool tick = now - ticked_ >= kTick;
+  if (tick) {
+    ticked_ = now;
+    RecallForIdleCards();
+  }
+  RETURN_IF_ERROR(Save());
+
+  std::erase_if(jobs_, [&](const auto& entry) {
+    OpenJob& job = *entry.second;
+    if (tick || job.has_news() || !job.running()) output_.progress.push_back(job.TakeProgress());
+    if (!job.running()) Retire(job);
+    return !job.running();
+  });
+  return std::exchange(output_, {});
+}
+
+StatusOr<OpenJob*> Scheduler::Open(pb::JobStatus& status) {
+  const uint64_t id = status.record().id();
+  if (!jobs_.contains(id)) {
+    ASSIGN_OR_RETURN(auto job, OpenJob::Load(store_, status, store_.Job(id), ids_));
+    jobs_[id] = std::move(job);
+  }
+  return jobs_[id].get();
+}
+
+Status Scheduler::Greet(WorkerId id, const pb::Hello& hello) {
+  if (hello.protocol() != pb::PROTOCOL) {
+    return BadInput(
+        "the worker speaks protocol {} and the coordinator {}; use one version of winnow",
+        hello.protocol(), static_cast<int>(pb::PROTOCOL));
+  }
+  workers_[id] = {.name = hello.name(), .slots = std::max<size_t>(hello.slots(), 1)};
+  const auto running = [&](uint64_t job) { return jobs_.contains(job) && jobs_[job]->running(); };
+  for (const uint64_t job : hello.jobs()) {
+    if (!running(job)) Send(id).set_drop(job);
+  }
+  for (const auto& [job_id, job] : jobs_) {
+    if (job->running()) Offer(id, *job);
+  }
+  for (const pb::Lease& lease : hello.held()) {
+    Release(lease.id());  // Its last connection may not have been seen to end.
+    if (running(lease.job()) && jobs_[lease.job()]->Adopt(lease, now_)) {
+      Hold(id, lease);
+    } else {
+      Send(id).set_recall(lease.id());
+    }
+  }
+  return OkStatus();
+}
+
+void Scheduler::Offer(WorkerId worker, OpenJob& job) {
+  job.Offered(worker, workers_[worker].name);
+  pb::Offer& offer = *Send(worker).mutable_offer();
+  offer.set_id(job.record().id());
+  offer.set_digest(job.record().digest());
+  *offer.mutable_job() = job.job();
+}
+
+void Scheduler::Accept(WorkerId worker, const pb::Answer& answer) {
+  const auto job = jobs_.find(answer.job());
+  if (job == jobs_.end()) return;
+  job->second->Answered(worker, answer);
+  if (!answer.devices().empty()) return;
+  for (const uint64_t lease : std::set(workers_[worker].leases)) {
+    if (leases_[lease].job == answer.job()) Release(lease);
+  }
+}
+
+Status Scheduler::Deliver(WorkerId worker, const pb::Delivery& delivery) {
+  uint64_t applied = store_.Delivered(delivery.origin());
+  uint64_t number = delivery.first() - 1;
+  pb::Entry entry;
+  Status status;
+  for (const std::string& bytes : delivery.entries()) {
+    ++number;
+    if (!entry.ParseFromString(bytes)) {
+      status = BadInput("a worker sent a damaged result");
+      break;
+    }
+    if (number > applied) {
+      applied = number;
+      if (OpenJob* job = JobOf(entry.contest())) job->Apply(entry);
+    }
+    const auto lease = leases_.find(entry.lease());
+    if (!entry.ends_lease() || lease == leases_.end()) continue;
+    if (const auto& [holder, card] = lease->second.card; entry.pace_ns() != 0) {
+      workers_[holder].paces[{lease->second.job, card}] = Duration(entry.pace_ns());
+    }
+    Release(entry.lease());
+  }
+  store_.PutDelivered(delivery.origin(), applied);
+  pb::Receipt& receipt = *Send(worker).mutable_receipt();
+  receipt.set_origin(delivery.origin());
+  receipt.set_last(applied);
+  return status;
+}
+
+OpenJob* Scheduler::JobOf(uint64_t contest) {
+  for (const auto& [id, job] : jobs_) {
+    if (job->Find(contest) != nullptr) return IsResumable(job->record()) ? job.get() : nullptr;
+  }
+  // What an interrupted job had finished is kept for when it resumes.
+  pb::JobStatus* status = book_.WithId(store_.JobOfContest(contest).value_or(0));
+  if (status == nullptr || !IsResumable(status->record())) return nullptr;
+  return Open(*status).value_or(nullptr);
+}
+
+void Scheduler::Hold(WorkerId worker, const pb::Lease& lease) {
+  leases_[lease.id()] = {{worker, lease.card()}, lease.job(), lease.contest(), now_};
+  workers_[worker].leases.insert(lease.id());
+  ++shares_[jobs_[lease.job()]->record().submitter()];
+}
+
+void Scheduler::Release(uint64_t id) {
+  const auto released = leases_.extract(id);
+  if (!released) return;
+  const Lease& lease = released.mapped();
+  OpenJob& job = *jobs_[lease.job];
+  if (Contest* contest = job.Find(lease.contest)) contest->Release(id);
+  workers_[lease.card.first].leases.erase(id);
+  --shares_[job.record().submitter()];
+}
+
+void Scheduler::Deal() {
+  if (wanting_.empty() || jobs_.empty()) return;
+  std::vector<OpenJob*> order;
+  for (const auto& [id, job] : jobs_) order.push_back(job.get());
+  const auto sort = [&] {
+    std::ranges::sort(order, {}, [&](const OpenJob* job) {
+      const pb::JobRecord& record = job->record();
+      return std::tuple(-int64_t{record.priority()}, shares_[record.submitter()], record.id());
+    });
+  };
+  sort();
+  std::erase_if(wanting_, [&](const CardId& card) {
+    const bool dealt = std::ranges::any_of(order, [&](OpenJob* job) { return Deal(card, *job); });
+    if (dealt) sort();
+    return dealt;
+  });
+}
+
+bool Scheduler::Deal(const CardId& card, OpenJob& job) {
+  const Worker& worker = workers_[card.first];
+  // An id of 0 would mean no lease.
+  Demand demand{
+      .lease = ids_() | 1, .card = card.second, .most = worker.slots, .slots = worker.slots};
+  const auto pace = worker.paces.find({job.record().id(), card.second});
+  if (pace != worker.paces.end()) {
+    demand.most = std::clamp<size_t>(kLeaseTime / pace->second, 1, kMaxLeaseSize);
+  }
+  std::optional<pb::Lease> lease = job.Grant(card.first, demand, now_, output_.again);
+  if (!lease) return false;
+  Hold(card.first, *lease);
+  *Send(card.first).mutable_lease() = *std::move(lease);
+  return true;
+}
+
+void Scheduler::RecallForIdleCards() {
+  std::vector<CardId> idle;
+  for (const CardId& card : wanting_) {
+    const auto held_by_it = [&](uint64_t lease) { return leases_[lease].card == card; };
+    if (std::ranges::none_of(workers_[card.first].leases, held_by_it)) idle.push_back(card);
+  }
+  for (auto& [id, lease] : leases_) {
+    if (idle.empty()) return;
+    if (now_ - lease.since < 2 * kLeaseTime) continue;
+    OpenJob& job = *jobs_[lease.job];
+    const auto taker = std::ranges::find_if(idle, [&](const CardId& card) {
+      return job.Serves(card.first, card.second, lease.contest);
+    });
+    if (taker == idle.end() || job.Find(lease.contest)->Unfinished(id) == 0) continue;
+    idle.erase(taker);
+    lease.since = now_;
+    Send(lease.card.first).set_recall(id);
+  }
+}
+
+void Scheduler::Retire(OpenJob& job) {
+  const uint64_t id = job.record().id();
+  for (auto& [worker_id, worker] : workers_) {
+    for (const uint64_t lease : std::set(worker.leases)) {
+      if (leases_[lease].job == id) Release(lease);
+    }
+    std::erase_if(worker.paces, [&](const auto& pace) { return pace.first.first == id; });
+    if (job.Lost(worker_id)) Send(worker_id).set_drop(id);
+  }
+}
+
+Status Scheduler::Save() {
+  for (const auto& [id, job] : jobs_) job->Save();
+  return store_.Commit();
+}
+
+pb::ToWorker& Scheduler::Send(WorkerId worker) {
+  return output_.messages.emplace_back(worker, pb::ToWorker()).second;
+}
+
+}  // namespace winnow
