@@ -50,8 +50,8 @@ struct Step {
 
 // One candidate on one card. One thread at a time uses it.
 //
-// In a sweep, the stages are the whole case. In a tune, they only make it ready, and Key, Time and
-// Verify are then called, in any order and any number of times, with the card held.
+// In a sweep, the stages are the whole case. In a tune, they only make it ready, and Time and Verify
+// are then called, in any order and any number of times, with the card held.
 class Trial {
  public:
   enum class Need {
@@ -67,7 +67,8 @@ class Trial {
   virtual StatusOr<Step> RunStage(std::stop_token stop) = 0;
 
   // The measurement key: it covers all that changes the code that runs, or how it is launched,
-  // timed or checked. Nothing if results may not serve another job.
+  // timed or checked. Nothing if results may not serve another job, or if it takes a stage that
+  // has not succeeded to know it. It may be asked at any time, without the card.
   virtual std::optional<uint64_t> Key() const = 0;
   // Takes `count` samples, in order, hiding no warm-up launch: the caller decides what to trust.
   // A recording that has run out gives fewer, or none, which is no failure.

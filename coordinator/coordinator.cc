@@ -1,17 +1,13 @@
 #include "coordinator/coordinator.h"
 
 #include <algorithm>
-#include <random>
+
+#include "os/random.h"
 
 namespace winnow {
 namespace {
 
 using namespace std::chrono_literals;
-
-uint64_t RandomSeed() {
-  std::random_device entropy;
-  return std::uniform_int_distribution<uint64_t>()(entropy);
-}
 
 int64_t UnixMilliseconds() { return std::chrono::system_clock::now().time_since_epoch() / 1ms; }
 
@@ -22,7 +18,7 @@ Coordinator::Coordinator(std::unique_ptr<Database> database, BlobDirectory blobs
       blobs_(std::move(blobs)),
       embedded_(embedded),
       store_(*database_),
-      scheduler_(store_, {.embedded = embedded, .seed = RandomSeed()}) {}
+      scheduler_(store_, {.embedded = embedded, .seed = RandomId()}) {}
 
 StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Path& directory, bool embedded) {
   ASSIGN_OR_RETURN(auto database, OpenRocksDatabase(directory / "db"));

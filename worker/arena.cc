@@ -1,0 +1,121 @@
+#include "worker/arena.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/final.h"
+#include "proto/measurement.h"
+
+namespace winnow {
+
+Arena::Arena(std::shared_ptr<Assignment> assignment)
+    : assignment_(std::move(assignment)),
+      heats_(*this, !assignment_->job().options().no_early_stop()) {}
+
+void Arena::Admit(Index index, std::unique_ptr<Trial> trial) {
+  if (failed_.erase(index) != 0) trials_.erase(index);
+  trials_.try_emplace(index, std::move(trial));
+}
+
+Status Arena::RunHeat(const Turn& turn, Index index, bool thorough) {
+  const pb::Lease& lease = turn.duty.lease();
+  if (lease.has_leader() && known_leaders_.insert(lease.leader()).second) {
+    heats_.Suggest(lease.leader());
+  }
+  return Conduct(turn, [&] { Record(heats_.Run(index, thorough)); });
+}
+
+Status Arena::CloseHeats(const Turn& turn) {
+  return Conduct(turn, [&] { Record(heats_.Close()); });
+}
+
+Status Arena::RunFinal(const Turn& turn, std::span<const Index> finalists) {
+  return Conduct(turn, [&] {
+    const Final final = winnow::RunFinal(*this, finalists);
+    for (const Finalist& place : final.places) {
+      Record(place.index, ToAttempt(place, assignment_->job().options().full_measurements()));
+    }
+    *turn.entry.mutable_ranking() = ToRanking(final);
+  });
+}
+
+bool Arena::Time(Index config, int count, std::vector<double>& samples_ns) {
+  Trial* trial = TrialOf(config);
+  if (trial == nullptr) return false;
+  StatusOr<Step> step = trial->Time(count, turn_->stop);
+  if (!Succeeded(config, step)) return false;
+  spent_ += step->device;
+  samples_ns.insert(samples_ns.end(), step->samples_ns.begin(), step->samples_ns.end());
+  return true;
+}
+
+Card::Verdict Arena::Verify(Index config) {
+  Trial* trial = TrialOf(config);
+  if (trial == nullptr) return Verdict::kFailed;
+  StatusOr<Step> step = trial->Verify(turn_->stop);
+  if (!Succeeded(config, step)) return Verdict::kFailed;
+  return step->verified ? Verdict::kRight : Verdict::kUnchecked;
+}
+
+Status Arena::Conduct(const Turn& turn, const std::function<void()>& rule) {
+  turn_ = &turn;
+  rule();
+  turn_ = nullptr;
+  return status_;
+}
+
+void Arena::Record(const HeatReport& report) {
+  for (const Heat& heat : report.heats) {
+    Record(heat.index, ToAttempt(heat, assignment_->job().options().full_measurements()));
+    if (!heat.stopped_early) known_leaders_.insert(heat.index);
+  }
+  turn_->entry.mutable_drifted()->Add(report.redo.begin(), report.redo.end());
+  const std::vector<Index> held = heats_.held();
+  absl::erase_if(trials_,
+                 [&](const auto& trial) { return std::ranges::count(held, trial.first) == 0; });
+}
+
+void Arena::Record(Index index, pb::Attempt attempt) {
+  if (const auto trial = trials_.find(index); trial != trials_.end()) {
+    if (attempt.purpose() == pb::Attempt::HEAT) attempt.set_key(trial->second->Key().value_or(0));
+  }
+  pb::Entry::Finding& finding = *turn_->entry.add_findings();
+  finding.set_index(index);
+  *finding.add_attempts() = std::move(attempt);
+}
+
+Trial* Arena::TrialOf(Index index) {
+  if (!status_.ok() || failed_.contains(index)) return nullptr;
+  std::unique_ptr<Trial>& trial = trials_[index];
+  if (!trial) trial = turn_->duty.StartTrial(index);
+  while (trial->need() != Trial::Need::kNothing) {
+    if (trial->need() == Trial::Need::kPeer) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      continue;
+    }
+    StatusOr<Step> step = trial->RunStage(turn_->stop);
+    if (!Succeeded(index, step)) return nullptr;
+  }
+  return trial.get();
+}
+
+bool Arena::Succeeded(Index index, StatusOr<Step>& step) {
+  status_.Update(step.status());
+  if (!step.ok()) return false;
+  Charge(*step, turn_->entry);
+  if (!step->failure) return true;
+  failed_.insert(index);
+  AddFailure(turn_->duty.lease(), index, *trials_[index], *step, turn_->entry);
+  return false;
+}
+
+void AddFailure(const pb::Lease& lease, Index index, const Trial& trial, Step& step,
+                pb::Entry& entry) {
+  pb::Entry::Finding& finding = *entry.add_findings();
+  finding.set_index(index);
+  const bool final = lease.purpose() == pb::Lease::FINAL;
+  pb::Attempt& attempt = AddAttempt(final ? pb::Attempt::FINAL : pb::Attempt::HEAT, step, finding);
+  attempt.set_key(trial.Key().value_or(0));
+}
+
+}  // namespace winnow

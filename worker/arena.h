@@ -1,0 +1,62 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <memory>
+#include <stop_token>
+
+#include "core/card.h"
+#include "core/heats.h"
+#include "worker/duty.h"
+
+namespace winnow {
+
+// One contest on one card, across its leases: lets the stopping rule use a backend's trials, and
+// turns what it finds into entries. Every call needs the card held.
+class Arena : private Card {
+ public:
+  // What a call is made for, and where its findings go.
+  struct Turn {
+    const Duty& duty;
+    pb::Entry& entry;
+    std::stop_token stop;
+  };
+
+  explicit Arena(std::shared_ptr<Assignment> assignment);
+
+  // Takes a trial that has no stage left.
+  void Admit(Index index, std::unique_ptr<Trial> trial);
+
+  // These configs should have been admitted; any that was not is built on the spot.
+  Status RunHeat(const Turn& turn, Index index, bool thorough);
+  Status CloseHeats(const Turn& turn);
+  Status RunFinal(const Turn& turn, std::span<const Index> finalists);
+
+ private:
+  bool Time(Index config, int count, std::vector<double>& samples_ns) override;
+  Duration spent() const override { return spent_; }
+  Verdict Verify(Index config) override;
+
+  Status Conduct(const Turn& turn, const std::function<void()>& rule);
+  void Record(const HeatReport& report);
+  void Record(Index index, pb::Attempt attempt);
+  // Null if it has failed, or the job has.
+  Trial* TrialOf(Index index);
+  bool Succeeded(Index index, StatusOr<Step>& step);
+
+  const std::shared_ptr<Assignment> assignment_;  // Outlives the trials.
+  Heats heats_;
+  absl::flat_hash_map<Index, std::unique_ptr<Trial>> trials_;
+  absl::flat_hash_set<Index> failed_;
+  absl::flat_hash_set<Index> known_leaders_;  // Timed in full here, or suggested.
+  Duration spent_{0};
+  const Turn* turn_ = nullptr;
+  Status status_;
+};
+
+// Adds the finding that a step of a tune's trial failed.
+void AddFailure(const pb::Lease& lease, Index index, const Trial& trial, Step& step,
+                pb::Entry& entry);
+
+}  // namespace winnow

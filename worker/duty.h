@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "worker/assignment.h"
+#include "worker/errand.h"
+
+namespace winnow {
+
+// What the shifts of tunes and sweeps have in common: one lease of one assignment.
+class Duty : public Shift {
+ public:
+  Duty(std::shared_ptr<Assignment> assignment, pb::Lease lease, size_t placement)
+      : assignment_(std::move(assignment)), lease_(std::move(lease)), placement_(placement) {}
+
+  const pb::Lease& lease() const final { return lease_; }
+  const Placement& placement() const final {
+    return assignment_->workload().placements()[placement_];
+  }
+
+  std::unique_ptr<Trial> StartTrial(Index index) const;
+  // Says which lease and card the entry is from, and puts it in the outbox.
+  void Report(pb::Entry& entry) const;
+
+ protected:
+  friend class DutyErrand;
+
+  // An errand of one step.
+  std::unique_ptr<Errand> Once(Errand::Need need,
+                               std::function<Status(std::stop_token)> step) const;
+  static pb::Entry LastEntry(Duration pace);
+
+  const std::shared_ptr<Assignment> assignment_;
+  const pb::Lease lease_;
+  const size_t placement_;
+};
+
+// Holds the card's lock for each step that needs the card, and gives the job up if one fails.
+class DutyErrand : public Errand {
+ public:
+  explicit DutyErrand(const Duty& duty) : duty_(duty) {}
+
+  Need need() const final { return done_ ? Need::kDone : Next(); }
+  void Run(Need granted, std::stop_token stop) final;
+
+ protected:
+  virtual Need Next() const = 0;
+  // Returns whether the errand is done.
+  virtual StatusOr<bool> Advance(Need granted, std::stop_token stop) = 0;
+
+  // What the trial's next stage needs, or `afterwards` if it has none.
+  static Need NeedOf(const Trial& trial, Need afterwards);
+
+  const Duty& duty_;
+
+ private:
+  bool done_ = false;
+};
+
+// Adds a step's time to the entry.
+void Charge(const Step& step, pb::Entry& entry);
+// Adds an attempt to the finding, with the step's failure and artifacts if it has them.
+pb::Attempt& AddAttempt(pb::Attempt::Purpose purpose, Step& step, pb::Entry::Finding& finding);
+
+}  // namespace winnow

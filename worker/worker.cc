@@ -1,0 +1,153 @@
+#include "worker/worker.h"
+
+#include <algorithm>
+
+#include "worker/sweep_shift.h"
+#include "worker/tune_shift.h"
+
+namespace winnow {
+namespace {
+
+constexpr size_t kArenasPerCard = 8;  // Above the number of problems that a card takes turns on.
+
+}  // namespace
+
+Worker::Worker(Services services, std::string name, Send send)
+    : services_(std::move(services)),
+      name_(std::move(name)),
+      send_(std::move(send)),
+      pipeline_(services_.slots, [this](const std::string& card) {
+        pb::FromWorker message;
+        message.set_want(card);
+        send_(std::move(message));
+      }) {
+  services_.refuse = [this](uint64_t job, const Status& why) { Refuse(job, why); };
+}
+
+Worker::~Worker() {
+  while (!jobs_.empty()) Drop(jobs_.begin()->first);
+}
+
+pb::Hello Worker::Greet() {
+  pb::Hello hello;
+  hello.set_protocol(pb::PROTOCOL);
+  hello.set_name(name_);
+  hello.set_slots(services_.slots);
+  for (const auto& [id, job] : jobs_) hello.add_jobs(id);
+  pipeline_.With([&](Dispatcher& dispatcher) {
+    for (pb::Lease& lease : dispatcher.Held()) *hello.add_held() = std::move(lease);
+    dispatcher.AskAll();
+  });
+  return hello;
+}
+
+void Worker::Handle(const pb::ToWorker& message) {
+  if (message.has_offer()) Consider(message.offer());
+  if (message.has_lease()) Take(message.lease());
+  if (message.has_drop()) Drop(message.drop());
+  if (message.has_recall()) {
+    std::optional<pb::Entry> entry;
+    pipeline_.With([&](Dispatcher& dispatcher) { entry = dispatcher.Recall(message.recall()); });
+    if (entry) services_.report(*entry);
+  }
+}
+
+void Worker::Consider(const pb::Offer& offer) {
+  std::unique_lock lock(mutex_);
+  const auto known = jobs_.find(offer.id());
+  if (known != jobs_.end() && known->second.digest == offer.digest() && !known->second.refused) {
+    if (known->second.assignment) Accept(*known->second.assignment);
+    return;
+  }
+  lock.unlock();
+  Drop(offer.id());
+  lock.lock();
+  Job& job = jobs_[offer.id()];
+  job.digest = offer.digest();
+  job.opener = std::jthread([this, &job, offer](const std::stop_token& stop) {
+    const auto assignment = Assignment::Open(services_, offer, stop);
+    if (stop.stop_requested()) return;
+    if (!assignment.ok()) {
+      Refuse(offer.id(), assignment.status());
+      return;
+    }
+    {
+      const std::lock_guard guard(mutex_);
+      job.assignment = *assignment;
+    }
+    Accept(**assignment);
+  });
+}
+
+void Worker::Accept(const Assignment& assignment) {
+  pb::FromWorker message;
+  *message.mutable_answer() = assignment.Acceptance();
+  send_(message);
+  pipeline_.With([&](Dispatcher& dispatcher) {
+    for (const auto& device : message.answer().devices()) dispatcher.Ask(device.card());
+  });
+}
+
+void Worker::Refuse(uint64_t id, const Status& why) {
+  {
+    const std::lock_guard lock(mutex_);
+    const auto job = jobs_.find(id);
+    if (job == jobs_.end() || std::exchange(job->second.refused, true)) return;
+  }
+  pipeline_.With([&](Dispatcher& dispatcher) { dispatcher.Drop(id); });
+  pb::FromWorker message;
+  pb::Answer& answer = *message.mutable_answer();
+  answer.set_job(id);
+  answer.set_refusal(Message(why));
+  answer.set_bad_input(IsBadInput(why));
+  send_(std::move(message));
+}
+
+void Worker::Take(const pb::Lease& lease) {
+  std::unique_ptr<Shift> shift = ShiftFor(lease);
+  if (!shift) {
+    pb::Entry declined;
+    declined.set_contest(lease.contest());
+    declined.set_lease(lease.id());
+    declined.set_ends_lease(true);
+    services_.report(declined);
+  }
+  pipeline_.With([&](Dispatcher& dispatcher) {
+    dispatcher.Ask(lease.card());
+    if (shift) dispatcher.Add(std::move(shift));
+  });
+}
+
+std::unique_ptr<Shift> Worker::ShiftFor(const pb::Lease& lease) {
+  std::unique_lock lock(mutex_);
+  const auto found = jobs_.find(lease.job());
+  if (found == jobs_.end() || found->second.refused || !found->second.assignment) return nullptr;
+  const std::shared_ptr<Assignment> assignment = found->second.assignment;
+  lock.unlock();
+  const std::optional<size_t> placement = assignment->PlacementOf(lease);
+  if (!placement || lease.indices().empty()) return nullptr;
+  if (lease.purpose() == pb::Lease::CASES) {
+    return std::make_unique<SweepShift>(assignment, lease, *placement);
+  }
+
+  std::list<Stand>& stands = found->second.stands;
+  const auto stand = std::ranges::find_if(stands, [&](const Stand& one) {
+    return one.contest == lease.contest() && one.placement == *placement;
+  });
+  const bool is_new = stand == stands.end();
+  const auto arena = is_new ? std::make_shared<Arena>(assignment) : stand->arena;
+  if (!is_new) stands.erase(stand);
+  if (lease.purpose() != pb::Lease::FINAL) stands.push_front({lease.contest(), *placement, arena});
+  if (stands.size() > kArenasPerCard * assignment->workload().placements().size())
+    stands.pop_back();
+  return std::make_unique<TuneShift>(assignment, lease, *placement, arena, is_new);
+}
+
+void Worker::Drop(uint64_t id) {
+  std::unique_lock lock(mutex_);
+  const auto job = jobs_.extract(id);
+  lock.unlock();
+  pipeline_.With([&](Dispatcher& dispatcher) { dispatcher.Drop(id); });
+}
+
+}  // namespace winnow

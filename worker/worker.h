@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "worker/arena.h"
+#include "worker/assignment.h"
+#include "worker/pipeline.h"
+
+namespace winnow {
+
+// Does what a coordinator's messages ask, knowing nothing of how they travel.
+class Worker {
+ public:
+  // Must be thread-safe, and not block.
+  using Send = std::function<void(pb::FromWorker)>;
+
+  // It supplies `services.refuse` itself.
+  Worker(Services services, std::string name, Send send);
+  ~Worker();
+
+  // The first message of each connection. One thread makes this call and the next.
+  pb::Hello Greet();
+  void Handle(const pb::ToWorker& message);
+
+ private:
+  struct Stand {
+    uint64_t contest = 0;
+    size_t placement = 0;
+    std::shared_ptr<Arena> arena;
+  };
+  struct Job {
+    std::string digest;
+    std::shared_ptr<Assignment> assignment;  // Null until it is open. Guarded by mutex_.
+    bool refused = false;                    // Guarded by mutex_.
+    std::list<Stand> stands;                 // The latest used first.
+    std::jthread opener;
+  };
+
+  void Consider(const pb::Offer& offer);
+  void Accept(const Assignment& assignment);
+  void Refuse(uint64_t job, const Status& why);
+  void Take(const pb::Lease& lease);
+  std::unique_ptr<Shift> ShiftFor(const pb::Lease& lease);
+  void Drop(uint64_t job);
+
+  Services services_;
+  const std::string name_;
+  const Send send_;
+  std::mutex mutex_;
+  std::map<uint64_t, Job> jobs_;  // Changed only by the one thread, and with mutex_ held.
+  Pipeline pipeline_;
+};
+
+}  // namespace winnow
