@@ -14,7 +14,7 @@ namespace winnow {
 // result if its key still holds, or else hands it to the arena.
 class TuneShift : public Duty {
  public:
-  // `set_up` is for the arena's first lease.
+  // `set_up` is for a contest's first lease on this card.
   TuneShift(std::shared_ptr<Assignment> assignment, pb::Lease lease, size_t placement,
             std::shared_ptr<Arena> arena, bool set_up);
 

@@ -135,9 +135,10 @@ std::unique_ptr<Shift> Worker::ShiftFor(const pb::Lease& lease) {
     return one.contest == lease.contest() && one.placement == *placement;
   });
   const bool is_new = stand == stands.end();
-  const auto arena = is_new ? std::make_shared<Arena>(assignment) : stand->arena;
+  const bool final = lease.purpose() == pb::Lease::FINAL;  // It reuses nothing of the heats.
+  const auto arena = is_new || final ? std::make_shared<Arena>(assignment) : stand->arena;
   if (!is_new) stands.erase(stand);
-  if (lease.purpose() != pb::Lease::FINAL) stands.push_front({lease.contest(), *placement, arena});
+  if (!final) stands.push_front({lease.contest(), *placement, arena});
   if (stands.size() > kArenasPerCard * assignment->workload().placements().size())
     stands.pop_back();
   return std::make_unique<TuneShift>(assignment, lease, *placement, arena, is_new);

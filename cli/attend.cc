@@ -1,0 +1,51 @@
+#include "cli/attend.h"
+
+#include <csignal>
+
+#include "cli/console.h"
+#include "cli/progress.h"
+#include "cli/signals.h"
+
+namespace winnow {
+namespace {
+
+// Submits the job unless `record` has an id.
+StatusOr<pb::JobRecord> Follow(Session& session, const pb::Job& job,
+                               const pb::Submission* submission, pb::JobRecord record) {
+  const SignalWatch signals;
+  const auto id = [&] { return std::to_string(record.id()); };
+  Status status;
+  {
+    ProgressDisplay display(job);
+    const auto show = [&](const pb::Progress& progress) {
+      record = progress.status().record();
+      display.Show(progress);
+    };
+    status = record.id() == 0 ? session.client().Submit(*submission, show, signals.token())
+                              : session.client().Watch(id(), show, signals.token());
+  }
+  if (status.ok()) return record;
+  if (signals.signal() == 0) return absl::IsUnavailable(status) ? session.Lost(status) : status;
+
+  // An aborted CI build must not leave its job on the cluster.
+  const bool cancel = signals.signal() == SIGTERM && !session.embedded();
+  if (record.id() == 0 || (submission == nullptr && !cancel))
+    return absl::CancelledError("interrupted");
+  pb::Control control;
+  control.set_action(cancel ? pb::Control::CANCEL : pb::Control::INTERRUPT);
+  return session.client().Steer(id(), control);
+}
+
+}  // namespace
+
+StatusOr<pb::JobRecord> SubmitAndAttend(Session& session, const pb::Submission& submission) {
+  return Follow(session, submission.job(), &submission, {});
+}
+
+StatusOr<pb::JobRecord> Attend(Session& session, const pb::Job& job, uint64_t id) {
+  pb::JobRecord record;
+  record.set_id(id);
+  return Follow(session, job, nullptr, record);
+}
+
+}  // namespace winnow

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "backends/draft.h"
+#include "proto/endpoint.h"
+#include "proto/protocol.pb.h"
+#include "reports/job_view.h"
+
+namespace winnow {
+
+// A coordinator, as a command talks to it.
+class Client {
+ public:
+  using OnProgress = std::function<void(const pb::Progress&)>;
+
+  explicit Client(const Endpoint& endpoint);
+  ~Client();
+
+  // Sends those of the draft's files that the coordinator lacks, and lists them all in its job.
+  Status Upload(Draft& draft);
+
+  // Both return when the job ends; a detached submission after its first progress. A stop gives
+  // kCancelled, and leaves the job as it is.
+  Status Submit(const pb::Submission& submission, const OnProgress& on_progress,
+                std::stop_token stop);
+  Status Watch(const std::string& id, const OnProgress& on_progress, std::stop_token stop);
+
+  // Fills in whose job `id` is.
+  StatusOr<pb::JobRecord> Steer(const std::string& id, pb::Control control);
+  StatusOr<pb::JobList> List();
+  // The client outlives the view.
+  StatusOr<std::unique_ptr<JobView>> View(const std::string& id);
+
+ private:
+  struct Stub;
+  class RemoteView;
+
+  std::unique_ptr<Stub> stub_;
+};
+
+// Whose jobs this process submits, and means by "last".
+std::string Submitter();
+
+}  // namespace winnow

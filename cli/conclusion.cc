@@ -1,0 +1,71 @@
+#include "cli/conclusion.h"
+
+#include <algorithm>
+
+#include "cli/console.h"
+#include "proto/outcome.h"
+#include "reports/summary.h"
+#include "reports/verdict.h"
+
+namespace winnow {
+namespace {
+
+std::string ShardFileName(const pb::Job& job) {
+  std::string name = job.name().substr(0, 100);
+  std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '_'; }, '-');
+  return fmt::format("{}.{}-of-{}.shard", name, job.options().shard(), job.options().shards());
+}
+
+}  // namespace
+
+void Conclusion::Declare(Flags& flags) {
+  flags.Optional("--out FILE", out_, "Export the job when it is done; the ending picks the format");
+  flags.Optional("--junit FILE", junit_, "Write JUnit XML");
+  flags.Optional("--markdown FILE", markdown_, "Write a Markdown summary");
+}
+
+Status Conclusion::Prepare(const pb::Job& job) {
+  if (job.options().shards() != 0) {
+    RETURN_IF_ERROR(Add(job, out_.empty() ? ShardFileName(job) : out_, ExportFormatNamed("shard")));
+  } else if (!out_.empty()) {
+    RETURN_IF_ERROR(Add(job, out_, ExportFormatFor(out_)));
+  }
+  if (!junit_.empty()) RETURN_IF_ERROR(Add(job, junit_, ExportFormatNamed("junit")));
+  if (!markdown_.empty()) RETURN_IF_ERROR(Add(job, markdown_, ExportFormatNamed("markdown")));
+  return OkStatus();
+}
+
+StatusOr<ExitStatus> Conclusion::Draw(const JobView& view, bool json) const {
+  const pb::JobRecord& record = view.status().record();
+  const bool failed = record.state() == pb::JobRecord::FAILED;
+  if (json) {
+    RETURN_IF_ERROR(WriteSummaryJson(view, ToStdout));
+  } else if (!failed || Total(view.status().tally()) > 0) {
+    RETURN_IF_ERROR(WriteSummaryText(view, ToStdout));
+  }
+  std::fflush(stdout);
+  if (failed)
+    return record.bad_input() ? BadInput("{}", record.error()) : Broken("{}", record.error());
+  if (record.state() != pb::JobRecord::DONE) {
+    const bool resumable = record.state() == pb::JobRecord::INTERRUPTED;
+    return absl::CancelledError(fmt::format("job {} was {}{}", record.id(), Name(record.state()),
+                                            resumable ? "; the same command resumes it" : ""));
+  }
+  for (const File& file : files_) {
+    RETURN_IF_ERROR(WriteOutput(
+        file.path, [&](const Sink& sink) { return Export(view, *file.format, {}, sink); }));
+    Say("wrote " + file.path.string());
+  }
+  return Findings(view.job(), view.status()).empty() ? ExitStatus::kSuccess : ExitStatus::kFound;
+}
+
+Status Conclusion::Add(const pb::Job& job, const Path& path,
+                       const StatusOr<const ExportFormat*>& format) {
+  RETURN_IF_ERROR(format.status());
+  RETURN_IF_ERROR(CheckExportable(job, **format));
+  RETURN_IF_ERROR(CheckWritable(path));
+  files_.push_back({path, *format});
+  return OkStatus();
+}
+
+}  // namespace winnow

@@ -1,0 +1,39 @@
+// What a command prints, writes and exits with when a job has ended.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "os/file.h"
+#include "reports/export.h"
+
+namespace winnow {
+
+class Conclusion {
+ public:
+  // --out, --junit and --markdown.
+  void Declare(Flags& flags);
+  bool writes_files() const { return !out_.empty() || !junit_.empty() || !markdown_.empty(); }
+
+  // Checks that the files can be written for this job. A shard always gets a result file.
+  Status Prepare(const pb::Job& job);
+
+  // Files are written only for a job that is done, so that a part never replaces a whole.
+  StatusOr<ExitStatus> Draw(const JobView& view, bool json) const;
+
+ private:
+  struct File {
+    Path path;
+    const ExportFormat* format;
+  };
+
+  Status Add(const pb::Job& job, const Path& path, const StatusOr<const ExportFormat*>& format);
+
+  std::string out_;
+  std::string junit_;
+  std::string markdown_;
+  std::vector<File> files_;
+};
+
+}  // namespace winnow

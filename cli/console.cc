@@ -1,0 +1,47 @@
+#include "cli/console.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "reports/escape.h"
+
+namespace winnow {
+namespace {
+
+bool IsStdout(const Path& path) { return path.empty() || path == "-" || path == "/dev/stdout"; }
+
+}  // namespace
+
+Status ToStdout(std::string_view bytes) {
+  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size();
+  return written ? OkStatus() : ErrnoError("write the output");
+}
+
+void Say(std::string_view text) {
+  std::fputs(("winnow: " + PrintableLines(text, "")).c_str(), stderr);
+}
+
+Status CheckWritable(const Path& path) {
+  std::error_code ignored;
+  if (IsStdout(path) || is_other(path, ignored)) return OkStatus();
+  if (is_directory(path, ignored)) return BadInput("{} is a directory; name a file", path.string());
+  if (access((absolute(path).parent_path() / ".").c_str(), W_OK) == 0) return OkStatus();
+  return BadInput("{}; name a file in a directory that exists and may be written",
+                  Message(ErrnoError("write " + path.string())));
+}
+
+Status WriteOutput(const Path& path, const std::function<Status(const Sink&)>& write) {
+  if (IsStdout(path)) return write(ToStdout);
+  RETURN_IF_ERROR(CheckWritable(path));
+  std::error_code ignored;
+  if (is_other(path, ignored)) {  // A pipe or a device is not to be replaced.
+    ASSIGN_OR_RETURN(const Fd file, OpenFile(path, O_WRONLY));
+    return write([&](std::string_view bytes) { return WriteAll(file.get(), bytes); });
+  }
+  ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(weakly_canonical(path, ignored), 0666));
+  RETURN_IF_ERROR(write([&](std::string_view bytes) { return file.Write(bytes); }));
+  return file.Commit(AtomicFile::Sync::kYes);
+}
+
+}  // namespace winnow

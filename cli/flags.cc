@@ -1,0 +1,81 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "proto/protocol.pb.h"
+
+namespace winnow {
+namespace {
+
+template <typename T>
+CLI::Option* Add(CLI::App& app, const std::string& name, T& value, const std::string& help) {
+  const size_t space = name.find(' ');
+  const std::string takes = space == std::string::npos ? "" : name.substr(space + 1);
+  return app.add_option(name.substr(0, space), value, help)->type_name(takes);
+}
+
+ExitStatus StatusOf(const Status& error) {
+  if (IsBadInput(error)) return ExitStatus::kBadInput;
+  return absl::IsCancelled(error) ? ExitStatus::kInterrupted : ExitStatus::kBroken;
+}
+
+}  // namespace
+
+void Flags::Required(const std::string& name, std::string& value, const std::string& help) {
+  Add(app_, name, value, help)->required();
+}
+
+void Flags::Required(const std::string& name, std::vector<std::string>& values,
+                     const std::string& help) {
+  Add(app_, name, values, help)->required();
+}
+
+void Flags::Optional(const std::string& name, std::string& value, const std::string& help) {
+  Add(app_, name, value, help);
+}
+
+void Flags::Optional(const std::string& name, int64_t& value, int64_t least, int64_t most,
+                     const std::string& help) {
+  Add(app_, name, value, help)->check(CLI::Range(least, most).description(""));
+}
+
+void Flags::List(const std::string& name, std::vector<std::string>& values,
+                 const std::string& help) {
+  Add(app_, name, values, help)->delimiter(',')->allow_extra_args(false);
+}
+
+void Flags::Switch(const std::string& name, bool& value, const std::string& help) {
+  app_.add_flag(name, value, help);
+}
+
+int RunCommandLine(int argc, char** argv, std::span<const CommandEntry> commands) {
+  CLI::App app("Tunes GPU kernels and runs parameter sweeps, on one machine or a cluster.",
+               "winnow");
+  app.set_version_flag("--version", fmt::format("winnow {} (protocol {})", WINNOW_VERSION,
+                                                static_cast<int>(pb::PROTOCOL)));
+  app.require_subcommand(0, 1);
+  std::map<const CLI::App*, std::unique_ptr<Command>> declared;
+  for (const CommandEntry& entry : commands) {
+    CLI::App* subcommand = app.add_subcommand(entry.name, entry.help != nullptr ? entry.help : "");
+    if (entry.help == nullptr) subcommand->group("");
+    Flags flags(*subcommand);
+    (declared[subcommand] = entry.make())->Declare(flags);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : static_cast<int>(ExitStatus::kBadInput);
+  }
+  if (app.get_subcommands().empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return static_cast<int>(ExitStatus::kBadInput);
+  }
+
+  StatusOr<ExitStatus> status = declared[app.get_subcommands().front()]->Run();
+  if (status.ok() && std::fflush(stdout) != 0) status = ErrnoError("write the output");
+  if (!status.ok()) Say(Message(status.status()));
+  return static_cast<int>(status.ok() ? *status : StatusOf(status.status()));
+}
+
+}  // namespace winnow

@@ -1,0 +1,26 @@
+#include "cli/commands.h"
+#include "cli/embedded.h"
+#include "cli/registry.h"
+#include "cli/signals.h"
+
+int main(int argc, char** argv) {
+  using namespace winnow;
+  static constexpr CommandEntry kCommands[] = {
+      {"tune", "Find the fastest config of each problem", TuneCommand},
+      {"sweep", "Check every case", SweepCommand},
+      {"replay", "Tune against a recording of an earlier run", ReplayCommand},
+      {"space", "List a job's configs", SpaceCommand},
+      {"status", "Show a job, or list the jobs", StatusCommand},
+      {"wait", "Follow a job to its end", WaitCommand},
+      {"cancel", "End a job for good", CancelCommand},
+      {"why", "Explain what became of a job or a config", WhyCommand},
+      {"results", "Print a job's candidates as JSON lines", ResultsCommand},
+      {"export", "Write a job's tuning DB, or another view of it", ExportCommand},
+      {"artifacts", "Extract what a job's failing cases left behind", ArtifactsCommand},
+      {"merge", "Join the result files of a sweep's shards", MergeCommand},
+      {kServeCommand, nullptr, ServeCommand},
+  };
+  if (const std::optional<int> status = RunRole(argc, argv, AllRoles())) return *status;
+  ExitOnSignals();
+  return RunCommandLine(argc, argv, kCommands);
+}

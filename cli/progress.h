@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "core/units.h"
+#include "proto/job.pb.h"
+#include "proto/protocol.pb.h"
+
+namespace winnow {
+
+// Shows a running job on stderr: a bar on a terminal, a plain line now and then elsewhere, and a
+// sweep's failures as they come.
+class ProgressDisplay {
+ public:
+  // The job outlives the display.
+  explicit ProgressDisplay(const pb::Job& job);
+  ~ProgressDisplay() { Erase(); }
+
+  void Show(const pb::Progress& progress);
+
+ private:
+  struct Mark {
+    Duration time;
+    uint64_t done;
+  };
+
+  std::string Line(const pb::JobStatus& status) const;
+  void Erase();
+
+  const pb::Job& job_;
+  const bool terminal_;
+  std::deque<Mark> marks_;  // Recent ones, for the rate.
+  Duration next_line_{0};
+  std::string waiting_for_;
+  bool drawn_ = false;
+};
+
+}  // namespace winnow

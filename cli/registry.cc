@@ -1,0 +1,55 @@
+#include "cli/registry.h"
+
+#include <absl/strings/match.h>
+
+#include <algorithm>
+
+#include "backends/command/command.h"
+#include "backends/job_file.h"
+#include "backends/kernel/read.h"
+#include "backends/kernel/workload.h"
+#include "backends/replay/replay.h"
+
+namespace winnow {
+namespace {
+
+struct Backend {
+  std::string_view name;  // Also that of its table in a job file, if it has one.
+  StatusOr<std::unique_ptr<Workload>> (*open)(const pb::Job&, const Workspace&);
+  Status (*read)(Section&, Draft&) = nullptr;
+  std::span<const Role> (*roles)() = nullptr;
+};
+
+constexpr Backend kBackends[] = {
+    {"kernel", OpenKernel, ReadKernelTable, KernelRoles},
+    {"command", OpenCommand, ReadCommandTable},
+    {"replay", OpenReplay},
+};
+
+}  // namespace
+
+Status ReadJob(const Path& path, Draft& draft) {
+  if (absl::EndsWithIgnoreCase(path.string(), ".json")) return ReadT1File(path, draft);
+  std::vector<JobFormat> formats;
+  for (const Backend& backend : kBackends) {
+    if (backend.read != nullptr) formats.push_back({backend.name, backend.read});
+  }
+  return ReadJobFile(path, formats, draft);
+}
+
+StatusOr<std::unique_ptr<Workload>> OpenAnyWorkload(const pb::Job& job,
+                                                    const Workspace& workspace) {
+  const Backend* backend = std::ranges::find(kBackends, job.backend(), &Backend::name);
+  if (backend != std::end(kBackends)) return backend->open(job, workspace);
+  return Broken("this winnow has no backend \"{}\"; upgrade it", job.backend());
+}
+
+std::vector<Role> AllRoles() {
+  std::vector<Role> roles;
+  for (const Backend& backend : kBackends) {
+    if (backend.roles != nullptr) std::ranges::copy(backend.roles(), std::back_inserter(roles));
+  }
+  return roles;
+}
+
+}  // namespace winnow

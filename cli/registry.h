@@ -1,0 +1,20 @@
+// The backends that this binary has. No other file outside backends/ names one.
+#pragma once
+
+#include <vector>
+
+#include "backends/backend.h"
+#include "backends/draft.h"
+#include "process/role.h"
+
+namespace winnow {
+
+// A TOML or T1 job file. The draft's kind and options are already set.
+Status ReadJob(const Path& path, Draft& draft);
+
+// An OpenWorkload for any job.
+StatusOr<std::unique_ptr<Workload>> OpenAnyWorkload(const pb::Job& job, const Workspace& workspace);
+
+std::vector<Role> AllRoles();
+
+}  // namespace winnow

@@ -1,0 +1,91 @@
+#include "cli/submit.h"
+
+#include <algorithm>
+
+#include "cli/attend.h"
+#include "cli/console.h"
+#include "cli/narrowing.h"
+#include "cli/worker_settings.h"
+#include "reports/escape.h"
+#include "reports/space_listing.h"
+#include "reports/summary.h"
+
+namespace winnow {
+
+void SubmitCommand::Declare(Flags& flags) {
+  conclusion_.Declare(flags);
+  flags.Optional("--problem NAME", problem_, "Run only this problem");
+  flags.Optional("--config TEXT", config_, "Run only this config, such as 'TILE=16 UNROLL=4'");
+  flags.Optional("--name NAME", name_, "What to call the job, instead of its file's name for it");
+  flags.Optional("--priority N", priority_, -1000, 1000, "Higher goes first (default: 0)");
+  flags.List("--arch LIST", archs_, "Run once on each such device class, such as gfx942,gfx12");
+  flags.Optional("--measurements LEVEL", measurements_, "summary (default), or full: every sample");
+  flags.Switch("--detach", detach_, "Print the job's id and leave it running");
+  flags.Switch("--dry-run", dry_run_, "Check the job and print its size, without running it");
+  flags.Optional("--slots N", slots_, 1, kMaxSlots,
+                 "Host tasks at once (default: one for each core)");
+  session_.Declare(flags);
+}
+
+StatusOr<ExitStatus> SubmitCommand::Run() {
+  Draft draft;
+  RETURN_IF_ERROR(SetOptions(*draft.job.mutable_options()));
+  RETURN_IF_ERROR(Read(draft));
+  RETURN_IF_ERROR(NarrowTo(problem_, config_, draft.job));
+  if (!name_.empty()) draft.job.set_name(name_);
+  if (detach_ && conclusion_.writes_files()) {
+    return BadInput(
+        "a detached job writes no file; give --out, --junit or --markdown to `winnow wait`");
+  }
+  RETURN_IF_ERROR(conclusion_.Prepare(draft.job));
+  if (dry_run_) {
+    RETURN_IF_ERROR(DescribeSize(draft));
+    return ExitStatus::kSuccess;
+  }
+  RETURN_IF_ERROR(draft.unrunnable);
+
+  RETURN_IF_ERROR(session_.OpenToSubmit(slots_));
+  RETURN_IF_ERROR(session_.client().Upload(draft));
+  pb::Submission submission;
+  *submission.mutable_job() = std::move(draft.job);
+  submission.set_submitter(Submitter());
+  submission.set_priority(priority_);
+  submission.set_detached(detach_);
+  ASSIGN_OR_RETURN(const pb::JobRecord record, SubmitAndAttend(session_, submission));
+  const std::string id = std::to_string(record.id());
+  if (detach_) {
+    RETURN_IF_ERROR(session_.json() ? WriteSubmittedJson(record, ToStdout) : ToStdout(id + "\n"));
+    return ExitStatus::kSuccess;
+  }
+  ASSIGN_OR_RETURN(const auto view, session_.View(id));
+  return conclusion_.Draw(*view, session_.json());
+}
+
+Status SubmitCommand::SetOptions(pb::Options& options) const {
+  if (measurements_ != "summary" && measurements_ != "full") {
+    return BadInput("--measurements {}: choose summary or full", measurements_);
+  }
+  options.set_full_measurements(measurements_ == "full");
+  for (const std::string& arch : archs_) {
+    if (!IsPrintable(arch)) return BadInput("--arch {}: name a chip, such as gfx942", arch);
+    options.add_archs(arch);
+  }
+  return OkStatus();
+}
+
+Status SubmitCommand::DescribeSize(const Draft& draft) const {
+  const pb::Job& job = draft.job;
+  ASSIGN_OR_RETURN(const uint64_t count, CountSpace(job));
+  if (!draft.unrunnable.ok()) Say("the job cannot run as it is: " + Message(draft.unrunnable));
+  if (session_.json()) {
+    std::string name;
+    AppendJsonString(job.name(), name);
+    return ToStdout(fmt::format("{{\"name\":{},\"problems\":{},\"configs\":{}}}\n", name,
+                                job.problems_size(), count));
+  }
+  return ToStdout(fmt::format("{}: {} {} in {} problem{}\n", Printable(job.name()), count,
+                              job.kind() == pb::Job::TUNE ? "configs" : "cases",
+                              job.problems_size(), job.problems_size() == 1 ? "" : "s"));
+}
+
+}  // namespace winnow

@@ -1,0 +1,21 @@
+#include "cli/worker_settings.h"
+
+#include <sys/utsname.h>
+
+#include <thread>
+
+#include "cli/registry.h"
+
+namespace winnow {
+
+WorkerSettings WorkerSettingsFor(Endpoint coordinator, Path directory, int64_t slots) {
+  utsname host{};
+  uname(&host);
+  return {.coordinator = std::move(coordinator),
+          .directory = std::move(directory),
+          .slots = slots != 0 ? static_cast<size_t>(slots) : std::thread::hardware_concurrency(),
+          .name = host.nodename,
+          .open = OpenAnyWorkload};
+}
+
+}  // namespace winnow

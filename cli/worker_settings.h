@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+#include "worker/connection.h"
+
+namespace winnow {
+
+inline constexpr int64_t kMaxSlots = 4096;
+
+// For a worker on this host with all the backends. `slots` of 0 is one for each core it may use.
+WorkerSettings WorkerSettingsFor(Endpoint coordinator, Path directory, int64_t slots);
+
+}  // namespace winnow
