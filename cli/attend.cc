@@ -2,9 +2,9 @@
 
 #include <csignal>
 
-#include "cli/console.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
+#include "proto/convert.h"
 
 namespace winnow {
 namespace {
@@ -16,7 +16,8 @@ StatusOr<pb::JobRecord> Follow(Session& session, const pb::Job& job,
   const auto id = [&] { return std::to_string(record.id()); };
   Status status;
   {
-    ProgressDisplay display(job);
+    ASSIGN_OR_RETURN(std::vector<Space> spaces, SpacesOf(job));
+    ProgressDisplay display(job, std::move(spaces));
     const auto show = [&](const pb::Progress& progress) {
       record = progress.status().record();
       display.Show(progress);

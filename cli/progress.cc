@@ -39,8 +39,8 @@ size_t Columns() {
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(const pb::Job& job)
-    : job_(job), terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressDisplay::ProgressDisplay(const pb::Job& job, std::vector<Space> spaces)
+    : job_(job), spaces_(std::move(spaces)), terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void ProgressDisplay::Show(const pb::Progress& progress) {
   const pb::JobStatus& status = progress.status();
@@ -61,8 +61,9 @@ void ProgressDisplay::Show(const pb::Progress& progress) {
   }
 
   for (const pb::Progress::FailedCase& failed : progress.failed()) {
-    const auto line = FailureLine(job_, failed.problem(), failed.index(), failed.result());
-    std::fputs(line.value_or("").c_str(), stderr);
+    const Space& space = spaces_.at(failed.problem());
+    std::fputs(FailureLine(job_, failed.problem(), space, failed.index(), failed.result()).c_str(),
+               stderr);
   }
   if (std::exchange(waiting_for_, status.waiting_for()) != status.waiting_for() &&
       !waiting_for_.empty()) {

@@ -2,7 +2,9 @@
 
 #include <deque>
 #include <string>
+#include <vector>
 
+#include "core/space.h"
 #include "core/units.h"
 #include "proto/job.pb.h"
 #include "proto/protocol.pb.h"
@@ -14,7 +16,7 @@ namespace winnow {
 class ProgressDisplay {
  public:
   // The job outlives the display.
-  explicit ProgressDisplay(const pb::Job& job);
+  ProgressDisplay(const pb::Job& job, std::vector<Space> spaces);
   ~ProgressDisplay() { Erase(); }
 
   void Show(const pb::Progress& progress);
@@ -29,6 +31,7 @@ class ProgressDisplay {
   void Erase();
 
   const pb::Job& job_;
+  const std::vector<Space> spaces_;  // By problem.
   const bool terminal_;
   std::deque<Mark> marks_;  // Recent ones, for the rate.
   Duration next_line_{0};
