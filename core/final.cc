@@ -6,6 +6,7 @@
 #include <map>
 #include <random>
 #include <set>
+#include <tuple>
 #include <utility>
 
 namespace winnow {
@@ -26,7 +27,7 @@ constexpr size_t kMostWarmUpRounds = 64;
 // The rounds after which a final may end. Each look at the intervals is a chance to be misled.
 constexpr size_t kLooks[] = {6, 12, 24, 48, 96};
 constexpr Duration kShortFinal = 60ms;
-constexpr Duration kLongFinal = 2s;
+constexpr Duration kLongFinal = 1s;
 constexpr Duration kLongestFinal = 15s;
 
 // Fractions of the fastest finalist's time.
@@ -139,20 +140,21 @@ class Race {
     const size_t longest = std::ranges::max(runners_, {}, [](const Runner& runner) {
                              return runner.turns.size();
                            }).turns.size();
-    std::map<Index, std::pair<double, Index>> keys;
+    std::map<Index, std::tuple<bool, double, Index>> keys;
     for (const Runner& runner : runners_) {
       double total = 0;
       for (const Runner& other : runners_) {
         if (other.turns.size() == longest) total += std::log1p(Between(runner, other).estimate);
       }
-      keys[runner.index] = {total, runner.index};
+      keys[runner.index] = {!runner.running, total, runner.index};
     }
     std::ranges::sort(runners_, {}, [&](const Runner& runner) { return keys[runner.index]; });
 
     auto winner = runners_.begin();
     for (auto runner = winner + 1; runner != runners_.end(); ++runner) {
       const Gap gap = Between(*runner, runners_.front());
-      if (gap.tie() && gap.estimate <= kHarmless && runner->index < winner->index) winner = runner;
+      const bool equal = runner->running && gap.tie() && gap.estimate <= kHarmless;
+      if (equal && runner->index < winner->index) winner = runner;
     }
     std::rotate(runners_.begin(), winner, winner + 1);
   }
@@ -188,7 +190,9 @@ class Race {
       precise &= gap.high - gap.low <= std::max(kSame, gap.low / 2);
       safe &= gap.low >= -kHarmless;
     }
-    return precise || (safe && spent > kShortFinal) || spent > kLongFinal;
+    if (precise) return true;
+    if (rounds == kLooks[1]) return spent > kLongestFinal;
+    return spent > (safe ? kShortFinal : kLongFinal);
   }
 
   Final Result() const {

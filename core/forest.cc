@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kTrees = 16;
 constexpr int kDeepest = 24;
-constexpr int kTestsTried = 6;
+constexpr int kTestsTried = 4;
 
 }  // namespace
 

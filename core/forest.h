@@ -7,11 +7,11 @@
 
 namespace winnow {
 
-// Extremely randomised regression trees over a config's positions. They need no scaling or tuning,
-// and cope with cliffs and with parameters that matter only together.
+// Extremely randomised regression trees over points that describe configs. They need no scaling or
+// tuning, and cope with cliffs and with parameters that matter only together.
 class Forest {
  public:
-  using Point = std::vector<uint32_t>;  // Each parameter's position among its values.
+  using Point = std::vector<uint32_t>;  // Small ordinals, such as positions among values.
 
   struct Example {
     const Point* point = nullptr;

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <numeric>
 #include <optional>
 #include <span>
 #include <utility>
 
+#include "core/allowance.h"
 #include "core/reference.h"
 #include "core/scatter.h"
 
@@ -21,16 +21,9 @@ constexpr double kAccuracy = 0.02;
 // A config that cannot beat the reference by this factor is left for the final to tell apart.
 constexpr double kBetter = 0.995;
 
-// Shares of the floor (the sum of all first samples) that are spent on knowing more than one sample
-// can tell: on long heats of configs near the best, and on timing the reference again.
-constexpr double kLongHeatShare = 0.05;
-constexpr double kCheckShare = 0.04;
-// A config gets n samples, whatever they show, if those at least as fast make up no more than
-// kInsurance / n^2 of the floor. That adds under two thirds of kInsurance to it.
-constexpr double kInsurance = 0.12;
-constexpr int kMostInsured = 7;
+// A bias smaller than this is left in a config's time.
+constexpr double kNegligibleBias = 0.01;
 constexpr double kHopeless = 10;  // Times the reference; such a config is not insured.
-constexpr size_t kFirstsKept = 1024;
 
 // Until this many configs have shown how the card behaves, warm-up is assumed to be severe.
 constexpr double kNovice = 8;
@@ -38,11 +31,13 @@ constexpr double kSevereWarmUp = 4;
 
 // A heat this long teaches Scatter, and may end there if its samples are very expensive.
 constexpr size_t kLongHeat = 7;
-constexpr Duration kLongHeatTime = 2s;
+constexpr Duration kLongHeatTime = 5s;
 
 // The reference is timed again at least this often, and sooner after a config within kCloseCall.
 constexpr size_t kMostUnchecked = 64;
 constexpr double kCloseCall = 2;
+// A long heat whose median is this far above its minimum may have met a drift between two checks.
+constexpr double kShaky = 1.06;
 
 double Sum(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
@@ -65,9 +60,11 @@ class Heats::Rule {
     if (!heat) return {};
 
     const double low_ns = heat->summary.min * (1 - heat->doubt);
-    reference_.Watch(config, low_ns);
+    const bool shaky =
+        heat->samples_ns.size() >= kLongHeat && kShaky * heat->summary.min < heat->summary.median;
+    reference_.Watch(config, low_ns, shaky);
     close_call_ |= low_ns < kCloseCall * reference_.time_ns();
-    if (check_credit_ns_ >= reference_.time_ns() &&
+    if (allowance_.AffordsCheck(reference_.time_ns()) &&
         (close_call_ || reference_.unchecked() >= kMostUnchecked)) {
       const bool is_reference = config == reference_.config();
       Check();
@@ -96,8 +93,10 @@ class Heats::Rule {
   std::optional<Heat> Measure(Index config, bool thorough) {
     Heat heat{.index = config};
     if (!Sample(heat, thorough)) return std::nullopt;
-    heat.summary = Summarize(heat.samples_ns);
-    if (config != reference_.config() && Beats(heat)) {
+    std::vector<double> corrected_ns = heat.samples_ns;
+    for (double& sample : corrected_ns) sample /= heat.bias;
+    heat.summary = Summarize(corrected_ns);
+    if (config != reference_.config() && heat.bias == 1 && Beats(heat)) {
       if (!Promote(heat)) return std::nullopt;
     } else if (reference_.config() && heat.samples_ns.size() == kFullBudget &&
                heat.summary.median < kCloseCall * reference_.time_ns()) {
@@ -113,28 +112,46 @@ class Heats::Rule {
   bool Sample(Heat& heat, bool thorough) {
     std::vector<double>& samples = heat.samples_ns;
     const Duration start = card_.spent();
-    bool on_credit = false;
-    int insured = 0;
+    bool optional = false;
+    bool ample = true;
     for (size_t checkpoint = thorough ? kCheckpoints.size() - 1 : 0;; ++checkpoint) {
       const int count = kCheckpoints[checkpoint];
       const size_t had = samples.size();
       if (!card_.Time(heat.index, count - static_cast<int>(had), samples)) return false;
-      if (had == 0 && !samples.empty()) insured = NoteFirst(samples.front());
-      if (on_credit) long_heat_credit_ns_ -= Sum(std::span(samples).subspan(had));
+      if (had == 0 && !samples.empty()) {
+        allowance_.AddFirst(samples.front());
+        ample = allowance_.ample();
+      }
+      if (had > 0) allowance_.Spend(Sum(std::span(samples).subspan(had)), optional);
       if (std::ssize(samples) < count) return Exhausted(heat);
       if (count == kFullBudget) return true;
+      if (optional) continue;
 
-      const double low_ns = Optimistic(samples, checkpoint);
-      const Standing standing = Judge(samples, checkpoint, low_ns);
-      on_credit |= standing == Standing::kNear && long_heat_credit_ns_ > 0;
+      const Standing standing = Judge(samples, checkpoint, ample);
+      optional = standing != Standing::kFar && standing != Standing::kChallenger &&
+                 Estimate(samples, checkpoint) <= near_ns() && allowance_.AffordsLongHeat();
       const bool known = standing == Standing::kFar || standing == Standing::kNear;
-      const bool dear = samples.size() >= kLongHeat && card_.spent() - start > kLongHeatTime;
-      if (!on_credit && (dear || (known && count >= insured))) {
+      if (samples.size() >= kLongHeat && card_.spent() - start > kLongHeatTime) {
         heat.stopped_early = true;
-        if (standing == Standing::kFar) heat.doubt = 1 - low_ns / std::ranges::min(samples);
+        return true;
+      }
+      if (known && !optional && count >= Insured(samples.front())) {
+        StopEarly(heat, checkpoint, standing);
         return true;
       }
     }
+  }
+
+  void StopEarly(Heat& heat, size_t checkpoint, Standing standing) const {
+    heat.stopped_early = true;
+    // Warm-up weighs less on slower configs, so its bias says nothing of those that are not near.
+    const double bias = scatter_.at(checkpoint).bias;
+    const bool near =
+        standing != Standing::kFar && Estimate(heat.samples_ns, checkpoint) <= kNear * near_ns();
+    if (bias < 1 - kNegligibleBias || (near && bias > 1 + kAccuracy)) heat.bias = bias;
+    if (standing != Standing::kFar) return;
+    const double fastest = std::ranges::min(heat.samples_ns) / heat.bias;
+    heat.doubt = std::max(0.0, 1 - Optimistic(heat.samples_ns, checkpoint) / fastest);
   }
 
   // A recording has no more. If the config is the reference, its earlier heat took them.
@@ -147,50 +164,58 @@ class Heats::Rule {
     return !heat.samples_ns.empty();
   }
 
-  // Earns the credit that a first sample brings, and returns how many samples it is insured for.
-  int NoteFirst(double first_ns) {
-    ++seen_;
-    long_heat_credit_ns_ += kLongHeatShare * first_ns;
-    check_credit_ns_ += kCheckShare * first_ns;
-    firsts_ns_.push_back(first_ns);
-    if (firsts_ns_.size() > kFirstsKept) firsts_ns_.pop_front();
-    if (first_ns > kHopeless * reference_.time_ns()) return 0;
-    double all = 0;
-    double faster = 0;
-    for (const double other : firsts_ns_) {
-      all += other;
-      if (other <= first_ns) faster += other;
-    }
-    return static_cast<int>(std::min<double>(kMostInsured, std::sqrt(kInsurance * all / faster)));
+  double near_ns() const { return kNear * reference_.time_ns(); }
+
+  int Insured(double first_ns) const {
+    if (first_ns > kHopeless * reference_.time_ns()) return 1;
+    return allowance_.Insured(first_ns, near_ns() + scatter_.at(0).excess_ns);
   }
 
-  // The least that the config's true time can be, if it is anywhere near the reference.
+  // The config's likely true time, if it is anywhere near the reference.
+  double Estimate(std::span<const double> samples, size_t checkpoint) const {
+    return Median(samples) / scatter_.at(checkpoint).bias;
+  }
+
+  // The least that it can be.
   double Optimistic(std::span<const double> samples, size_t checkpoint) const {
     const double fastest = std::ranges::min(samples);
-    const double assumed = kSevereWarmUp * reference_.time_ns() * kNovice / (kNovice + seen_);
-    double excess =
-        std::max(scatter_.excess_ns(checkpoint), assumed / std::pow(kCheckpoints[checkpoint], 2));
+    const double assumed =
+        kSevereWarmUp * reference_.time_ns() * std::pow(kNovice / (kNovice + allowance_.seen()), 2);
+    double excess = scatter_.at(checkpoint).excess_ns;
+    excess = std::max(excess, std::min(excess, 0.0) + assumed / kCheckpoints[checkpoint]);
+    // After warm-up, a second sample is the first to be trusted, and it may be an outlier.
+    if (samples.size() == 2 && scatter_.at(0).bias > kShaky) {
+      excess = std::max(excess, scatter_.at(0).excess_ns);
+    }
     // Samples that are still falling may fall as far again.
     if (checkpoint > 0 &&
         kNear * samples.back() < std::ranges::min(samples.first(kCheckpoints[checkpoint - 1]))) {
-      excess = std::max(excess, std::min(samples.front() - fastest, scatter_.excess_ns(0)));
+      excess = std::max(excess, std::min(samples.front() - fastest, scatter_.at(0).excess_ns));
     }
     return fastest - excess;
   }
 
-  Standing Judge(std::span<const double> samples, size_t checkpoint, double low_ns) const {
+  // Unless the allowance is `ample`, only a config that may beat the reference is worth more.
+  Standing Judge(std::span<const double> samples, size_t checkpoint, bool ample) const {
     if (!reference_.config()) return Standing::kChallenger;
-    const double near_ns = kNear * reference_.time_ns();
-    if (low_ns > near_ns) return Standing::kFar;
+    if (Optimistic(samples, checkpoint) > near_ns()) return Standing::kFar;
 
-    const double median = Median(samples);
+    const Scatter::Start& start = scatter_.at(checkpoint);
+    const double estimate = Estimate(samples, checkpoint);
     // Disturbances only ever add time, so a config's own samples bound its median from below.
     const double own_low = std::max(MedianInterval(samples).low, std::ranges::min(samples));
-    const double error = std::max(scatter_.error(checkpoint), 1 - own_low / median);
-    if (median * (1 - error) < kBetter * reference_.time_ns()) return Standing::kChallenger;
+    const double error = std::max(start.error, 1 - own_low / Median(samples));
+    if (estimate * (1 - error * allowance_.left()) < kBetter * reference_.time_ns()) {
+      return Standing::kChallenger;
+    }
+    if (!ample) return Standing::kNear;
     // A lone sample cannot show that it is an outlier.
-    if (samples.size() == 1 && (median > near_ns || seen_ < 4 * kNovice)) return Standing::kUnsure;
-    return error <= kAccuracy ? Standing::kNear : Standing::kUnsure;
+    if (samples.size() == 1 && (estimate > near_ns() || allowance_.seen() < 4 * kNovice)) {
+      return Standing::kUnsure;
+    }
+    // A time that needs no correction is worth a few more samples.
+    const double bias = allowance_.plentiful() ? std::abs(start.bias - 1) : 0;
+    return error + bias <= kAccuracy ? Standing::kNear : Standing::kUnsure;
   }
 
   // The card may only have become faster, so the reference is timed again before it gives way.
@@ -198,24 +223,24 @@ class Heats::Rule {
     const auto faster = [&] {
       return !reference_.config() || heat.summary.median < kBetter * reference_.time_ns();
     };
-    if (!faster()) return false;
-    Check();
+    // An outlier can hide a drift from one check.
+    for (int i = 0; i < 2 && faster(); ++i) Check();
     return faster();
   }
 
-  // False if the config is wrong.
+  // False if the config is wrong, or failed.
   bool Promote(const Heat& heat) {
     const Card::Verdict verdict = card_.Verify(heat.index);
     if (verdict == Card::Verdict::kFailed) return false;
     reference_heat_ = heat;
     reference_heat_.verified = verdict == Card::Verdict::kRight;
     scatter_.Learn(heat.samples_ns, heat.summary.median);
-    reference_.Replace(heat.index, heat.samples_ns, scatter_.noise());
-    return true;
+    reference_.Replace(heat.index, heat.summary.median, scatter_.noise());
+    return reference_.config().has_value();
   }
 
   void Check() {
-    check_credit_ns_ -= reference_.Check(scatter_.noise());
+    allowance_.SpendOnCheck(reference_.Check(scatter_.noise(), scatter_.at(0).bias));
     close_call_ = false;
   }
 
@@ -225,10 +250,7 @@ class Heats::Rule {
   Heat reference_heat_;
   Scatter scatter_;
   std::optional<Index> suggested_;
-  double seen_ = 0;
-  std::deque<double> firsts_ns_;  // Of the latest configs.
-  double long_heat_credit_ns_ = 0;
-  double check_credit_ns_ = 0;
+  Allowance allowance_;
   bool close_call_ = false;  // Since the last check.
 };
 

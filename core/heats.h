@@ -16,7 +16,7 @@ inline constexpr int kFullBudget = 32;
 struct Heat {
   Index index = 0;
   std::vector<double> samples_ns;  // In the order taken, warm-up included.
-  Summary summary;                 // Of all of them.
+  Summary summary;                 // Of all of them, each divided by `bias`.
   bool verified = false;
   // It got less than the full budget: it is too slow to matter beside `reference_ns`, or its time
   // was known well enough. Even the reference may have been, if its samples are very expensive.
@@ -25,6 +25,9 @@ struct Heat {
   double slowdown = 1;      // How much slower the card was than at its fastest so far.
   // If it was too slow to matter: the fraction of its fastest sample that may have been warm-up.
   double doubt = 0;
+  // What so few samples are known to read on this card, over the true time, as when it runs fast
+  // until its power limit bites. 1 for all but some early stops.
+  double bias = 1;
 };
 
 struct HeatReport {

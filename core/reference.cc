@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/statistics.h"
 
@@ -26,17 +27,22 @@ bool Differ(double a, double b, double factor) { return a > b * factor || b > a 
 
 }  // namespace
 
-void Reference::Replace(Index config, std::span<const double> samples_ns, double noise) {
+void Reference::Replace(Index config, double time_ns, double noise) {
   config_ = config;
   exhausted_ = false;
-  const auto latest = samples_ns.last(std::min(samples_ns.size(), Window(noise)));
-  recent_ns_.assign(latest.begin(), latest.end());
-  base_ns_ = Median(recent_ns_) / pace_;
+  // It may have been measured before the drift or after it.
+  if (std::exchange(unsteady_, false)) {
+    std::vector<double> samples_ns;
+    if (!card_.Time(config, kConfirmations, samples_ns)) config_.reset();
+    if (samples_ns.size() == kConfirmations) time_ns = Median(samples_ns);
+  }
+  recent_ns_.assign(Window(noise), time_ns);
+  base_ns_ = time_ns / pace_;
   std::erase_if(watched_,
                 [&](const auto& entry) { return entry.second.low_ns > kNear * base_ns_; });
 }
 
-double Reference::Check(double noise) {
+double Reference::Check(double noise, double bias) {
   const double pace_before = pace_;
   const double surprise = std::max(Drift(noise), 1 + 3 * noise);
   std::vector<double> samples_ns;
@@ -49,13 +55,17 @@ double Reference::Check(double noise) {
     } else if (!Differ(samples_ns.back(), time_ns(), surprise)) {
       Follow(std::span(samples_ns).last(1), noise);
       break;
+    } else if (bias < 1 && !Differ(samples_ns.back(), bias * time_ns(), surprise)) {
+      break;
     } else if (samples_ns.size() >= kConfirmations) {
       recent_ns_.clear();
       Follow(std::span(samples_ns).last(kSettled), noise);
       break;
     }
   }
-  FileUnchecked(pace_before, noise);
+  unsteady_ = Differ(pace_before, pace_, Drift(noise));
+  ever_unsteady_ |= unsteady_;
+  FileUnchecked(pace_before);
   return std::accumulate(samples_ns.begin(), samples_ns.end(), 0.0);
 }
 
@@ -66,19 +76,19 @@ void Reference::Follow(std::span<const double> samples_ns, double noise) {
   best_pace_ = std::min(best_pace_, pace_);
 }
 
-void Reference::Watch(Index config, double low_ns) {
+void Reference::Watch(Index config, double low_ns, bool shaky) {
   watched_.erase(config);
-  unchecked_.emplace_back(config, low_ns);
+  unchecked_.emplace_back(config, Watched{.low_ns = low_ns, .shaky = shaky});
 }
 
-void Reference::FileUnchecked(double pace_before, double noise) {
+void Reference::FileUnchecked(double pace_before) {
   const double slowest = std::max(pace_before, pace_);
-  for (const auto& [config, low_ns] : unchecked_) {
-    if (low_ns / slowest > kNear * base_ns_) continue;
-    watched_[config] = {.low_ns = low_ns / slowest,
-                        .pace = slowest,
-                        .best_pace = best_pace_,
-                        .unsteady = Differ(pace_before, pace_, Drift(noise))};
+  for (auto& [config, heat] : unchecked_) {
+    heat.low_ns /= slowest;
+    heat.pace = slowest;
+    heat.best_pace = best_pace_;
+    heat.unsteady = unsteady_;
+    if (heat.low_ns <= kNear * base_ns_) watched_[config] = heat;
   }
   unchecked_.clear();
 }
@@ -86,7 +96,8 @@ void Reference::FileUnchecked(double pace_before, double noise) {
 std::vector<Index> Reference::TakeSuspects(double noise) {
   std::vector<Index> suspects;
   for (const auto& [config, heat] : watched_) {
-    const bool drifted = heat.unsteady || heat.pace > pace_ * Drift(noise) ||
+    const bool drifted = heat.unsteady || (heat.shaky && ever_unsteady_) ||
+                         heat.pace > pace_ * Drift(noise) ||
                          heat.best_pace > best_pace_ * Drift(noise);
     if (drifted && redone_[config]++ < kMostRedos) suspects.push_back(config);
   }

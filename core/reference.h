@@ -27,14 +27,15 @@ class Reference {
   // How much slower the card is now than at its fastest so far: 1 or more.
   double slowdown() const { return pace_ / best_pace_; }
 
-  // The samples were taken just now. `noise` is Scatter's.
-  void Replace(Index config, std::span<const double> samples_ns, double noise);
+  // Its time was measured just before the latest check. `noise` is Scatter's.
+  void Replace(Index config, double time_ns, double noise);
 
-  // Times it again, and returns the sum of the samples that took.
-  double Check(double noise);
+  // Times it again, and returns the sum of the samples that took. `bias` is that of a lone sample.
+  double Check(double noise, double bias);
 
-  // Notes a heat that just ended, whose true time is at least `low_ns`.
-  void Watch(Index config, double low_ns);
+  // Notes a heat that just ended, whose true time is at least `low_ns`. If its own samples were
+  // `shaky`, it is a suspect on any card that has been seen to drift.
+  void Watch(Index config, double low_ns, bool shaky);
   // How many heats have ended since the last check.
   size_t unchecked() const { return unchecked_.size(); }
 
@@ -44,14 +45,15 @@ class Reference {
 
  private:
   struct Watched {
-    double low_ns = 0;  // At a pace of 1.
+    double low_ns = 0;  // At a pace of 1, once it is checked.
     double pace = 1;
     double best_pace = 1;
     bool unsteady = false;
+    bool shaky = false;
   };
 
   void Follow(std::span<const double> samples_ns, double noise);
-  void FileUnchecked(double pace_before, double noise);
+  void FileUnchecked(double pace_before);
 
   Card& card_;
   std::optional<Index> config_;
@@ -59,8 +61,10 @@ class Reference {
   double pace_ = 1;     // What any config takes now, over what it would have taken at the start.
   double best_pace_ = 1;
   std::vector<double> recent_ns_;
+  bool unsteady_ = false;  // The latest check found a drift.
+  bool ever_unsteady_ = false;
   bool exhausted_ = false;
-  std::vector<std::pair<Index, double>> unchecked_;
+  std::vector<std::pair<Index, Watched>> unchecked_;
   std::map<Index, Watched> watched_;
   std::map<Index, int> redone_;
 };

@@ -3,6 +3,8 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <iterator>
 #include <limits>
 #include <map>
@@ -25,8 +27,10 @@ constexpr size_t kFewestExamples = 8;
 constexpr size_t kMostExamples = 1024;  // Half of them the best, half a sample of the rest.
 // How much the trees' disagreement counts in a config's favour.
 constexpr double kCuriosity = 1;
-// Every so many proposals, one ignores the model, in case it is wrong about a whole region.
-constexpr size_t kRandomEvery = 10;
+// How much it counts against a config that others one or two parameters away were proposed.
+constexpr double kCrowding = 0.05;
+constexpr double kSecondNeighbour = 0.3;
+constexpr size_t kMostCrowding = 128;  // Proposals of one batch that count so.
 
 constexpr double kFailed = std::numeric_limits<double>::infinity();
 
@@ -41,7 +45,7 @@ class Search::State {
 
   void Observe(Index config, std::optional<double> time_ns) {
     known_.insert(config);
-    results_[config] = {{config, space_.PositionsAt(config)}, time_ns.value_or(kFailed)};
+    results_[config] = {Describe(config), time_ns.value_or(kFailed)};
   }
 
   StatusOr<std::vector<Index>> Next(size_t count) {
@@ -59,17 +63,16 @@ class Search::State {
     std::ranges::shuffle(open_, random_);
     if (ranked.size() >= kFewestExamples && ranked.front()->time_ns != kFailed) {
       const Forest forest = Fit(std::move(ranked));
-      const auto chosen = std::span(open_).subspan(count / kRandomEvery);
-      for (Config& config : chosen) {
+      for (Config& config : open_) {
         const Forest::Prediction speed = forest.Predict(config.point);
-        config.promise = speed.mean + kCuriosity * speed.deviation;
+        config.promise =
+            speed.mean + kCuriosity * speed.deviation - kCrowding * std::log1p(config.crowding);
       }
-      const auto end = chosen.begin() + (count - count / kRandomEvery);
-      std::ranges::partial_sort(chosen, end, std::greater(), &Config::promise);
-      std::rotate(open_.begin(), open_.begin() + count / kRandomEvery, open_.begin() + count);
+      std::ranges::partial_sort(open_, open_.begin() + count, std::greater(), &Config::promise);
     }
     std::vector<Index> next;
     for (size_t i = 0; i < count; ++i) next.push_back(open_[i].index);
+    Crowd(std::span(open_).first(count));
     open_.erase(open_.begin(), open_.begin() + count);
     return next;
   }
@@ -79,6 +82,7 @@ class Search::State {
     Index index = 0;
     Forest::Point point;
     double promise = 0;
+    double crowding = 0;
   };
 
   struct Result {
@@ -86,8 +90,21 @@ class Search::State {
     double time_ns = 0;
   };
 
+  // Its positions, and then for each parameter whether its value is a power of two: sizes that are
+  // not often fall off a cliff.
+  Config Describe(Index config) const {
+    Forest::Point point = space_.PositionsAt(config);
+    const size_t parameters = point.size();
+    for (size_t i = 0; i < parameters; ++i) {
+      const Value value = space_.parameters()[i].values[point[i]];
+      const auto* integer = std::get_if<int64_t>(&value);
+      point.push_back(integer != nullptr && std::popcount(static_cast<uint64_t>(*integer)) <= 1);
+    }
+    return {config, std::move(point)};
+  }
+
   void Open(Index config) {
-    if (known_.insert(config).second) open_.push_back({config, space_.PositionsAt(config)});
+    if (known_.insert(config).second) open_.push_back(Describe(config));
   }
 
   // Keeps the choice well above `count`, until there is nothing more to choose from.
@@ -116,7 +133,7 @@ class Search::State {
   // Opens the configs that differ from this one in a single parameter.
   Status AddNeighbours(const Config& config) {
     if (all_known_ || !expanded_.insert(config.index).second) return OkStatus();
-    for (size_t parameter = 0; parameter < config.point.size(); ++parameter) {
+    for (size_t parameter = 0; parameter < space_.parameters().size(); ++parameter) {
       const Series& values = space_.parameters()[parameter].values;
       Bindings bindings = space_.ConfigAt(config.index);
       for (const uint64_t position : Alternatives(config.point[parameter], values.size())) {
@@ -142,7 +159,8 @@ class Search::State {
     return positions;
   }
 
-  // The model predicts speed as a share of the best, so that it spends itself on the good configs.
+  // The model predicts the root of speed as a share of the best. Speed itself would tell slow
+  // regions apart too little, and its logarithm too much.
   Forest Fit(std::vector<const Result*> ranked) {
     if (ranked.size() > kMostExamples) {
       std::shuffle(ranked.begin() + kMostExamples / 2, ranked.end(), random_);
@@ -151,9 +169,22 @@ class Search::State {
     std::vector<Forest::Example> examples;
     examples.reserve(ranked.size());
     for (const Result* result : ranked) {
-      examples.push_back({&result->config.point, ranked.front()->time_ns / result->time_ns});
+      examples.push_back(
+          {&result->config.point, std::sqrt(ranked.front()->time_ns / result->time_ns)});
     }
     return {std::move(examples), random_};
+  }
+
+  // A space often has several good regions, and the model alone would stay in the first it found.
+  void Crowd(std::span<const Config> proposed) {
+    const size_t parameters = space_.parameters().size();
+    for (const Config& config : proposed.first(std::min(proposed.size(), kMostCrowding))) {
+      for (Config& other : open_) {
+        int distance = 0;
+        for (size_t i = 0; i < parameters; ++i) distance += config.point[i] != other.point[i];
+        other.crowding += distance == 1 ? 1 : distance == 2 ? kSecondNeighbour : 0;
+      }
+    }
   }
 
   const Space& space_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "core/statistics.h"
@@ -37,23 +38,39 @@ class Shortlist {
 
  private:
   struct Timed {
-    double ns = 0;  // At the card's full speed.
+    double ns = 0;
     Index index = 0;
 
     auto operator<=>(const Timed&) const = default;
   };
 
-  // The lists are heaps of bounded size, with the slowest on top.
-  struct OnCard {
-    std::vector<Timed> fastest;
-    std::vector<Timed> dismissed;  // Stopped as too slow, by the least that their time can be.
-    double reference_ns = std::numeric_limits<double>::max();  // Its fastest.
+  // The least times of each card.
+  class Least {
+   public:
+    explicit Least(size_t most) : most_(most) {}
+
+    void Add(uint32_t card, Timed timed);
+    void AddReference(uint32_t card, double ns);
+    // Those of all cards, as if timed on the fastest, in order.
+    std::vector<Timed> Pooled() const;
+
+   private:
+    struct OnCard {
+      std::set<Timed> least;
+      double reference_ns = std::numeric_limits<double>::max();  // Its fastest.
+    };
+
+    size_t most_;
+    std::map<uint32_t, OnCard> by_card_;
   };
 
-  // One list of every card, as if timed on the fastest card, in order.
-  std::vector<Timed> Pooled(std::vector<Timed> OnCard::* list) const;
+  static constexpr size_t kMostFinalists = 8;
+  static constexpr size_t kMostReopened = 256;
 
-  std::map<uint32_t, OnCard> by_card_;
+  // A card's slowdown is itself a measurement, so a config may qualify with or without it.
+  Least as_measured_{kMostFinalists};
+  Least at_full_speed_{kMostFinalists};
+  Least dismissed_{kMostReopened};  // Stopped as too slow, by the least that their time can be.
 };
 
 }  // namespace winnow

@@ -48,6 +48,7 @@ pb::Attempt ToAttempt(const Heat& heat, bool full) {
   attempt.set_stopped_early(heat.stopped_early);
   attempt.set_reference_ps(ToPicoseconds(heat.reference_ns));
   attempt.set_slowdown_permille(std::lround((heat.slowdown - 1) * 1000));
+  attempt.set_bias_permille(std::lround((heat.bias - 1) * 1000));
   // Rounded down, so that what was too slow still is.
   attempt.set_doubt_percent(static_cast<uint32_t>(heat.doubt * 100));
   return attempt;

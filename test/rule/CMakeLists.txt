@@ -1,0 +1,3 @@
+find_package(ZLIB REQUIRED)
+
+winnow_test(rule winnow_replay ZLIB::ZLIB)
