@@ -1,16 +1,23 @@
 #include "core/sample_codec.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <numeric>
 
+#include "core/statistics.h"
+
 namespace winnow {
 namespace {
 
-constexpr uint64_t kPicosecondParts = 1000;
-constexpr uint64_t kMostParts = 1024;
+// A sample is a centre plus a whole number of ticks, and a tick is so many parts of a nanosecond.
+// Timers count whole nanoseconds, but a sample may be a batch's time over its launches. The last
+// choice is the picosecond, which fits anything.
+constexpr std::array<double, 11> kParts = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1000};
+// A batch's size is chosen from the samples before it, so the first few may lie between ticks.
+constexpr size_t kMostApart = 3;
 constexpr int kMostOrder = 62;
 
 // Numbers as exponential Golomb codes, most significant bit first.
@@ -73,21 +80,21 @@ class BitReader {
   bool damaged_ = false;
 };
 
-// Timers count whole nanoseconds, but GPU runtimes report them as milliseconds in a float, and a
-// sample may be a batch's time over its launches. This finds that divisor.
-uint64_t PartsOfNanosecond(std::span<const double> samples_ns) {
-  for (uint64_t parts = 1; parts <= kMostParts; ++parts) {
-    const bool whole = std::ranges::all_of(samples_ns, [&](double sample) {
-      const double scaled = sample * static_cast<double>(parts);
-      return std::abs(scaled - std::round(scaled)) <= scaled * 0x1p-23;
-    });
-    if (whole) return parts;
-  }
-  return kPicosecondParts;
+// GPU runtimes report times in floats, and a sample is the difference of a few of them.
+bool Same(double a_ns, double b_ns) { return std::abs(a_ns - b_ns) <= b_ns * 0x1p-22; }
+
+void PutTime(BitWriter& writer, uint64_t ps) {
+  writer.Put(ps / 1000, 14);
+  writer.Put(ps % 1000);
+}
+
+double GetTime(BitReader& reader) {
+  const auto whole_ns = static_cast<double>(reader.Get(14));
+  return whole_ns + ToNanoseconds(reader.Get());
 }
 
 uint64_t ZigZag(int64_t number) { return static_cast<uint64_t>(number) << 1 ^ (number >> 63); }
-uint64_t UnZigZag(uint64_t code) { return code >> 1 ^ -(code & 1); }
+int64_t UnZigZag(uint64_t code) { return static_cast<int64_t>(code >> 1 ^ -(code & 1)); }
 
 int BestOrder(std::span<const uint64_t> codes) {
   const auto length = [&](int order) {
@@ -102,54 +109,74 @@ int BestOrder(std::span<const uint64_t> codes) {
   return best;
 }
 
-}  // namespace
-
-std::string EncodeSamples(std::span<const double> samples_ns) {
-  if (samples_ns.empty()) return {};
-  const uint64_t parts = PartsOfNanosecond(samples_ns);
-  std::vector<int64_t> units;
-  for (const double sample : samples_ns) {
-    units.push_back(std::llround(std::clamp(sample * static_cast<double>(parts), 0.0, 0x1p61)));
-  }
-  std::vector<int64_t> ordered = units;
-  std::ranges::nth_element(ordered, ordered.begin() + std::ssize(ordered) / 2);
-  const int64_t centre = ordered[ordered.size() / 2];
-  int64_t tick = 0;
-  for (const int64_t unit : units) tick = std::gcd(tick, unit - centre);
-
+std::string Encode(std::span<const double> samples_ns, size_t apart) {
   BitWriter writer;
-  writer.Put(units.size() - 1, 2);
-  writer.Put(parts - 1);
-  writer.Put(centre, 14);
+  writer.Put(samples_ns.size() - 1, 2);
+  writer.Put(apart);
+  for (const double sample : samples_ns.first(apart)) PutTime(writer, ToPicoseconds(sample));
+  samples_ns = samples_ns.subspan(apart);
+
+  std::vector<double> ordered(samples_ns.begin(), samples_ns.end());
+  std::ranges::sort(ordered);
+  double centre_ns = ordered[ordered.size() / 2];
+  if (Same(std::round(centre_ns), centre_ns)) centre_ns = std::round(centre_ns);
+  const uint64_t centre_ps = ToPicoseconds(centre_ns);
+  PutTime(writer, centre_ps);
+
+  const auto units = [&](double sample, double parts) {
+    return std::llround(std::clamp((sample - centre_ns) * parts, -0x1p61, 0x1p61));
+  };
+  const auto* parts = std::find_if(kParts.begin(), kParts.end() - 1, [&](double candidate) {
+    return std::ranges::all_of(samples_ns, [&](double sample) {
+      return Same(centre_ns + static_cast<double>(units(sample, candidate)) / candidate, sample);
+    });
+  });
+  int64_t tick = 0;
+  for (const double sample : samples_ns) tick = std::gcd(tick, units(sample, *parts));
   writer.Put(tick, 4);
-  if (tick != 0) {
-    std::vector<uint64_t> codes;
-    codes.reserve(units.size());
-    for (const int64_t unit : units) codes.push_back(ZigZag((unit - centre) / tick));
-    const int order = BestOrder(codes);
-    writer.Put(order, 1);
-    for (const uint64_t code : codes) writer.Put(code, order);
-  }
+  if (tick == 0) return std::move(writer).Finish();
+
+  std::vector<uint64_t> codes;
+  codes.reserve(samples_ns.size());
+  for (const double sample : samples_ns) codes.push_back(ZigZag(units(sample, *parts) / tick));
+  const int order = BestOrder(codes);
+  writer.Put(parts - kParts.begin());
+  writer.Put(order, 1);
+  for (const uint64_t code : codes) writer.Put(code, order);
   return std::move(writer).Finish();
 }
 
+}  // namespace
+
+std::string EncodeSamples(std::span<const double> samples_ns) {
+  std::string shortest;
+  for (size_t apart = 0; apart <= kMostApart && apart < samples_ns.size(); ++apart) {
+    std::string bytes = Encode(samples_ns, apart);
+    if (apart == 0 || bytes.size() < shortest.size()) shortest = std::move(bytes);
+  }
+  return shortest;
+}
+
 StatusOr<std::vector<double>> DecodeSamples(std::string_view bytes) {
-  if (bytes.empty()) return std::vector<double>();
+  std::vector<double> samples_ns;
+  if (bytes.empty()) return samples_ns;
+  const auto damaged = [] { return Broken("stored samples are damaged"); };
   BitReader reader(bytes);
   const uint64_t last = reader.Get(2);
-  const auto parts = static_cast<double>(reader.Get()) + 1;
-  const uint64_t centre = reader.Get(14);
-  const uint64_t tick = reader.Get(4);
-  const uint64_t order = tick == 0 ? 0 : reader.Get(1);
-  const Status damaged = Broken("stored samples are damaged");
-  if (last >= kMostSamples || order > kMostOrder) return damaged;
+  const uint64_t apart = reader.Get();
+  if (last >= kMostSamples || apart > last) return damaged();
+  while (samples_ns.size() < apart) samples_ns.push_back(GetTime(reader));
 
-  std::vector<double> samples_ns;
+  const double centre_ns = GetTime(reader);
+  const auto tick = static_cast<double>(reader.Get(4));
+  const uint64_t parts = tick == 0 ? 0 : reader.Get();
+  const uint64_t order = tick == 0 ? 0 : reader.Get(1);
+  if (parts >= kParts.size() || order > kMostOrder) return damaged();
   while (samples_ns.size() <= last && !reader.damaged()) {
-    const uint64_t ticks = tick == 0 ? 0 : UnZigZag(reader.Get(static_cast<int>(order)));
-    samples_ns.push_back(static_cast<double>(centre + ticks * tick) / parts);
+    const int64_t ticks = tick == 0 ? 0 : UnZigZag(reader.Get(static_cast<int>(order)));
+    samples_ns.push_back(centre_ns + static_cast<double>(ticks) * tick / kParts[parts]);
   }
-  if (reader.damaged()) return damaged;
+  if (reader.damaged()) return damaged();
   return samples_ns;
 }
 

@@ -12,9 +12,9 @@ namespace winnow {
 
 inline constexpr size_t kMostSamples = size_t{1} << 20;
 
-// A whole number of nanoseconds comes back exactly. Any other sample comes back to the picosecond
-// or to the precision of a float, which is how GPU runtimes report it. Samples must be finite and
-// not negative, and at most kMostSamples.
+// Whole nanoseconds, up to an hour, come back exactly. Other samples come back to within a
+// picosecond plus the precision of a float, which is how GPU runtimes report them. Samples must be
+// finite and not negative, and at most kMostSamples.
 std::string EncodeSamples(std::span<const double> samples_ns);
 StatusOr<std::vector<double>> DecodeSamples(std::string_view bytes);
 

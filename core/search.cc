@@ -25,6 +25,8 @@ constexpr size_t kMostAlternatives = 16;  // For each parameter of such a config
 
 constexpr size_t kFewestExamples = 8;
 constexpr size_t kMostExamples = 1024;  // Half of them the best, half a sample of the rest.
+// One proposal in this many goes by its predicted speed alone.
+constexpr size_t kGreedyEvery = 4;
 // How much the trees' disagreement counts in a config's favour.
 constexpr double kCuriosity = 1;
 // How much it counts against a config that others one or two parameters away were proposed.
@@ -62,13 +64,7 @@ class Search::State {
 
     std::ranges::shuffle(open_, random_);
     if (ranked.size() >= kFewestExamples && ranked.front()->time_ns != kFailed) {
-      const Forest forest = Fit(std::move(ranked));
-      for (Config& config : open_) {
-        const Forest::Prediction speed = forest.Predict(config.point);
-        config.promise =
-            speed.mean + kCuriosity * speed.deviation - kCrowding * std::log1p(config.crowding);
-      }
-      std::ranges::partial_sort(open_, open_.begin() + count, std::greater(), &Config::promise);
+      Order(Fit(std::move(ranked)), count);
     }
     std::vector<Index> next;
     for (size_t i = 0; i < count; ++i) next.push_back(open_[i].index);
@@ -81,6 +77,7 @@ class Search::State {
   struct Config {
     Index index = 0;
     Forest::Point point;
+    double speed = 0;  // As predicted.
     double promise = 0;
     double crowding = 0;
   };
@@ -173,6 +170,20 @@ class Search::State {
           {&result->config.point, std::sqrt(ranked.front()->time_ns / result->time_ns)});
     }
     return {std::move(examples), random_};
+  }
+
+  // Puts first the configs that are predicted fastest, and then those that might be.
+  void Order(const Forest& forest, size_t count) {
+    for (Config& config : open_) {
+      const Forest::Prediction speed = forest.Predict(config.point);
+      config.speed = speed.mean;
+      config.promise =
+          speed.mean + kCuriosity * speed.deviation - kCrowding * std::log1p(config.crowding);
+    }
+    const auto greedy = open_.begin() + (count + random_() % kGreedyEvery) / kGreedyEvery;
+    std::ranges::partial_sort(open_, greedy, std::greater(), &Config::speed);
+    std::ranges::partial_sort(greedy, open_.begin() + count, open_.end(), std::greater(),
+                              &Config::promise);
   }
 
   // A space often has several good regions, and the model alone would stay in the first it found.
