@@ -103,6 +103,7 @@ Status Scheduler::Receive(WorkerId worker, const pb::FromWorker& message) {
       return OkStatus();
     case pb::FromWorker::kDelivery:
       return Deliver(worker, message.delivery());
+    case pb::FromWorker::kRelayed:
     case pb::FromWorker::KIND_NOT_SET:
       break;
   }
