@@ -104,6 +104,8 @@ Status Scheduler::Receive(WorkerId worker, const pb::FromWorker& message) {
     case pb::FromWorker::kDelivery:
       return Deliver(worker, message.delivery());
     case pb::FromWorker::kRelayed:
+    case pb::FromWorker::kActivity:
+      return OkStatus();
     case pb::FromWorker::KIND_NOT_SET:
       break;
   }
