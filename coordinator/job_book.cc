@@ -22,6 +22,7 @@ bool IsResumable(const pb::JobRecord& record) {
 
 pb::JobStatus& JobBook::Add(pb::JobStatus status) {
   const uint64_t id = status.record().id();
+  Reserve(id);
   return jobs_[id] = std::move(status);
 }
 

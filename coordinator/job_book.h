@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -14,11 +15,14 @@ std::string DigestOf(pb::Job job);
 // Its work may be continued: it is running, or stopped through no fault of its own.
 bool IsResumable(const pb::JobRecord& record);
 
-// The status of every job in the store. References to them stay valid.
+// The status of every job in the store. A reference to one is valid until it is erased.
 class JobBook {
  public:
   pb::JobStatus& Add(pb::JobStatus status);
-  uint64_t next_id() const { return jobs_.empty() ? 1 : jobs_.rbegin()->first + 1; }
+  void Erase(uint64_t id) { jobs_.erase(id); }
+  // No new job will have this id or a lower one.
+  void Reserve(uint64_t id) { last_id_ = std::max(last_id_, id); }
+  uint64_t next_id() const { return last_id_ + 1; }
 
   // Null if there is none.
   pb::JobStatus* WithId(uint64_t id);
@@ -30,6 +34,7 @@ class JobBook {
 
  private:
   std::map<uint64_t, pb::JobStatus> jobs_;
+  uint64_t last_id_ = 0;
 };
 
 }  // namespace winnow

@@ -137,6 +137,11 @@ bool OpenJob::Serves(WorkerId worker, const std::string& card, uint64_t contest)
 bool OpenJob::Review(Duration now, bool more_may_come) {
   if (!running()) return false;
   pb::JobRecord& record = *account_.status.mutable_record();
+  if (record.paused()) {
+    reviewed_ = now;
+    starved_since_.reset();
+    return false;
+  }
   record.set_wall_ns(record.wall_ns() + (now - reviewed_.value_or(now)).count());
   reviewed_ = now;
   if (resumed_ && unanswered_ == 0 && !seats_.empty()) {

@@ -9,9 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Long enough that a round trip is nothing beside it; short enough that an urgent job gets in.
-constexpr Duration kLeaseTime = 250ms;
-constexpr size_t kMaxLeaseSize = 4096;
 constexpr Duration kTick = 100ms;
 
 }  // namespace
@@ -21,6 +18,9 @@ Scheduler::Scheduler(Store& store, const Settings& settings)
 
 Status Scheduler::Recover() {
   RETURN_IF_ERROR(store_.CheckFormat());
+  epoch_ = store_.Epoch();
+  drained_ = store_.Drained();
+  book_.Reserve(store_.LastJobId());
   for (pb::JobStatus& stored : store_.JobStatuses()) {
     pb::JobStatus& status = book_.Add(std::move(stored));
     if (status.record().state() != pb::JobRecord::RUNNING) continue;
@@ -53,25 +53,9 @@ StatusOr<Scheduler::Submitted> Scheduler::Submit(const pb::Submission& submissio
   record.set_submitted_unix_ms(unix_ms);
   record.set_priority(submission.priority());
   record.set_detached(submission.detached() || (job->running() && record.detached()));
-  if (!job->running()) {
-    Retire(*job);
-    job->Resume();
-    for (const auto& [worker, unused] : workers_) Offer(worker, *job);
-  }
+  if (!job->running()) Restart(*job);
   store_.Put(*status);
   return Submitted{record.id(), resumed};
-}
-
-StatusOr<pb::JobRecord> Scheduler::Steer(const pb::Control& control) {
-  ASSIGN_OR_RETURN(pb::JobStatus* const status, book_.Find(control.job()));
-  if (!IsResumable(status->record())) return status->record();
-  ASSIGN_OR_RETURN(OpenJob* const job, Open(*status));
-  if (control.action() == pb::Control::CANCEL) {
-    job->End(pb::JobRecord::CANCELLED);
-  } else if (job->running()) {
-    job->End(pb::JobRecord::INTERRUPTED);
-  }
-  return status->record();
 }
 
 void Scheduler::Orphaned(uint64_t id) {
@@ -84,7 +68,8 @@ void Scheduler::Orphaned(uint64_t id) {
 
 bool Scheduler::has_detached_jobs() const {
   return std::ranges::any_of(jobs_, [](const auto& job) {
-    return job.second->running() && job.second->record().detached();
+    const pb::JobRecord& record = job.second->record();
+    return job.second->running() && record.detached() && !record.paused();
   });
 }
 
@@ -104,7 +89,14 @@ Status Scheduler::Receive(WorkerId worker, const pb::FromWorker& message) {
     case pb::FromWorker::kDelivery:
       return Deliver(worker, message.delivery());
     case pb::FromWorker::kRelayed:
+    case pb::FromWorker::kBacklog: {
+      const CardId card(worker, message.backlog().card());
+      backlogs_[card] = {message.backlog().jobs().begin(), message.backlog().jobs().end()};
+      stirred_.insert(card);
+      return OkStatus();
+    }
     case pb::FromWorker::kActivity:
+      Note(worker, message.activity());
       return OkStatus();
     case pb::FromWorker::KIND_NOT_SET:
       break;
@@ -118,6 +110,7 @@ void Scheduler::Lost(WorkerId id) {
   for (const uint64_t lease : std::set(worker->second.leases)) Release(lease);
   for (const auto& [job_id, job] : jobs_) job->Lost(id);
   wanting_.erase(wanting_.lower_bound({id, ""}), wanting_.lower_bound({id + 1, ""}));
+  backlogs_.erase(backlogs_.lower_bound({id, ""}), backlogs_.lower_bound({id + 1, ""}));
   workers_.erase(worker);
 }
 
@@ -125,16 +118,18 @@ StatusOr<Scheduler::Output> Scheduler::Advance(Duration now) {
   now_ = now;
   RETURN_IF_ERROR(Save());
   for (const auto& [id, job] : jobs_) output_.again |= job->Review(now, !settings_.embedded);
-  Deal();
   const bool tick = now - ticked_ >= kTick;
+  Deal(tick);
   if (tick) {
-    ticked_ = now;
     RecallForIdleCards();
+    Withdraw();
+    Diagnose(now - std::exchange(ticked_, now));
   }
   RETURN_IF_ERROR(Save());
 
   std::erase_if(jobs_, [&](const auto& entry) {
     OpenJob& job = *entry.second;
+    Annotate(job);
     if (tick || job.has_news() || !job.running()) output_.progress.push_back(job.TakeProgress());
     if (!job.running()) Retire(job);
     return !job.running();
@@ -158,13 +153,18 @@ Status Scheduler::Greet(WorkerId id, const pb::Hello& hello) {
         hello.protocol(), static_cast<int>(pb::PROTOCOL));
   }
   workers_[id] = {.name = hello.name(), .slots = std::max<size_t>(hello.slots(), 1)};
+  workers_[id].draining = drained_.contains(hello.name());
+  (workers_[id].hello = hello).clear_held();
   const auto running = [&](uint64_t job) { return jobs_.contains(job) && jobs_[job]->running(); };
+  const bool stale = std::ranges::any_of(
+      hello.held(), [&](const pb::Lease& lease) { return !IsOfThisEpoch(lease.id()); });
   for (const uint64_t job : hello.jobs()) {
-    if (!running(job)) Send(id).set_drop(job);
+    if (stale || !running(job)) Send(id).set_drop(job);
   }
   for (const auto& [job_id, job] : jobs_) {
     if (job->running()) Offer(id, *job);
   }
+  if (stale) return OkStatus();
   for (const pb::Lease& lease : hello.held()) {
     Release(lease.id());  // Its last connection may not have been seen to end.
     if (running(lease.job()) && jobs_[lease.job()]->Adopt(lease, now_)) {
@@ -177,6 +177,7 @@ Status Scheduler::Greet(WorkerId id, const pb::Hello& hello) {
 }
 
 void Scheduler::Offer(WorkerId worker, OpenJob& job) {
+  if (workers_[worker].draining) return;
   job.Offered(worker, workers_[worker].name);
   pb::Offer& offer = *Send(worker).mutable_offer();
   offer.set_id(job.record().id());
@@ -188,6 +189,7 @@ void Scheduler::Accept(WorkerId worker, const pb::Answer& answer) {
   const auto job = jobs_.find(answer.job());
   if (job == jobs_.end()) return;
   job->second->Answered(worker, answer);
+  workers_[worker].answers[answer.job()] = answer;
   if (!answer.devices().empty()) return;
   for (const uint64_t lease : std::set(workers_[worker].leases)) {
     if (leases_[lease].job == answer.job()) Release(lease);
@@ -207,7 +209,8 @@ Status Scheduler::Deliver(WorkerId worker, const pb::Delivery& delivery) {
     }
     if (number > applied) {
       applied = number;
-      if (OpenJob* job = JobOf(entry.contest())) job->Apply(entry);
+      OpenJob* job = IsOfThisEpoch(entry.lease()) ? JobOf(entry.contest()) : nullptr;
+      if (job != nullptr) job->Apply(entry);
     }
     const auto lease = leases_.find(entry.lease());
     if (!entry.ends_lease() || lease == leases_.end()) continue;
@@ -236,6 +239,8 @@ OpenJob* Scheduler::JobOf(uint64_t contest) {
 void Scheduler::Hold(WorkerId worker, const pb::Lease& lease) {
   leases_[lease.id()] = {{worker, lease.card()}, lease.job(), lease.contest(), now_};
   workers_[worker].leases.insert(lease.id());
+  held_[{worker, lease.card()}].insert(lease.id());
+  ++loads_[lease.job()].leases;
   ++shares_[jobs_[lease.job()]->record().submitter()];
 }
 
@@ -246,61 +251,10 @@ void Scheduler::Release(uint64_t id) {
   OpenJob& job = *jobs_[lease.job];
   if (Contest* contest = job.Find(lease.contest)) contest->Release(id);
   workers_[lease.card.first].leases.erase(id);
+  held_[lease.card].erase(id);
+  if (held_[lease.card].empty()) held_.erase(lease.card);
+  --loads_[lease.job].leases;
   --shares_[job.record().submitter()];
-}
-
-void Scheduler::Deal() {
-  if (wanting_.empty() || jobs_.empty()) return;
-  std::vector<OpenJob*> order;
-  for (const auto& [id, job] : jobs_) order.push_back(job.get());
-  const auto sort = [&] {
-    std::ranges::sort(order, {}, [&](const OpenJob* job) {
-      const pb::JobRecord& record = job->record();
-      return std::tuple(-int64_t{record.priority()}, shares_[record.submitter()], record.id());
-    });
-  };
-  sort();
-  std::erase_if(wanting_, [&](const CardId& card) {
-    const bool dealt = std::ranges::any_of(order, [&](OpenJob* job) { return Deal(card, *job); });
-    if (dealt) sort();
-    return dealt;
-  });
-}
-
-bool Scheduler::Deal(const CardId& card, OpenJob& job) {
-  const Worker& worker = workers_[card.first];
-  // An id of 0 would mean no lease.
-  Demand demand{
-      .lease = ids_() | 1, .card = card.second, .most = worker.slots, .slots = worker.slots};
-  const auto pace = worker.paces.find({job.record().id(), card.second});
-  if (pace != worker.paces.end()) {
-    demand.most = std::clamp<size_t>(kLeaseTime / pace->second, 1, kMaxLeaseSize);
-  }
-  std::optional<pb::Lease> lease = job.Grant(card.first, demand, now_, output_.again);
-  if (!lease) return false;
-  Hold(card.first, *lease);
-  *Send(card.first).mutable_lease() = *std::move(lease);
-  return true;
-}
-
-void Scheduler::RecallForIdleCards() {
-  std::vector<CardId> idle;
-  for (const CardId& card : wanting_) {
-    const auto held_by_it = [&](uint64_t lease) { return leases_[lease].card == card; };
-    if (std::ranges::none_of(workers_[card.first].leases, held_by_it)) idle.push_back(card);
-  }
-  for (auto& [id, lease] : leases_) {
-    if (idle.empty()) return;
-    if (now_ - lease.since < 2 * kLeaseTime) continue;
-    OpenJob& job = *jobs_[lease.job];
-    const auto taker = std::ranges::find_if(idle, [&](const CardId& card) {
-      return job.Serves(card.first, card.second, lease.contest);
-    });
-    if (taker == idle.end() || job.Find(lease.contest)->Unfinished(id) == 0) continue;
-    idle.erase(taker);
-    lease.since = now_;
-    Send(lease.card.first).set_recall(id);
-  }
 }
 
 void Scheduler::Retire(OpenJob& job) {
@@ -310,8 +264,11 @@ void Scheduler::Retire(OpenJob& job) {
       if (leases_[lease].job == id) Release(lease);
     }
     std::erase_if(worker.paces, [&](const auto& pace) { return pace.first.first == id; });
-    if (job.Lost(worker_id)) Send(worker_id).set_drop(id);
+    // One that is draining may hold a job from before it connected.
+    if (job.Lost(worker_id) || worker.draining) Send(worker_id).set_drop(id);
+    worker.answers.erase(id);
   }
+  loads_.erase(id);
 }
 
 Status Scheduler::Save() {

@@ -5,12 +5,15 @@
 #include <random>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "coordinator/bottleneck.h"
 #include "coordinator/job_book.h"
 #include "coordinator/open_job.h"
 #include "coordinator/store.h"
+#include "proto/operations.pb.h"
 #include "proto/protocol.pb.h"
 
 namespace winnow {
@@ -50,6 +53,14 @@ class Scheduler {
   JobBook& book() { return book_; }
   bool has_detached_jobs() const;
 
+  // Those of this name, or all.
+  pb::WorkerList Workers(const std::string& name = "") const;
+  // Workers of this name get no more work, and hand back what they have not begun, until it is
+  // undone. That outlasts a restart of either side.
+  Status Drain(const pb::Draining& draining);
+  // Erases a job with its results. False if it is running, or not there.
+  bool Erase(uint64_t job);
+
   // After a failure, the worker must be told and then Lost.
   Status Receive(WorkerId worker, const pb::FromWorker& message);
   void Lost(WorkerId worker);
@@ -65,6 +76,10 @@ class Scheduler {
     std::set<uint64_t> leases;
     // By job and card: how long one candidate takes.
     std::map<std::pair<uint64_t, std::string>, Duration> paces;
+    pb::Hello hello;                         // Without what it held.
+    std::map<uint64_t, pb::Answer> answers;  // By job.
+    pb::Activity activity;
+    bool draining = false;
   };
   struct Lease {
     CardId card;
@@ -72,6 +87,18 @@ class Scheduler {
     uint64_t contest = 0;
     Duration since{0};  // Granted, or last recalled.
   };
+
+  // What a job has of the cluster.
+  struct Load {
+    size_t leases = 0;
+    Bottleneck bottleneck;
+    std::string behind;  // The jobs that it is waiting for, in words.
+  };
+  // The lower, the more a job is owed: by priority, its submitter's leases, and its own.
+  using Claim = std::tuple<int64_t, size_t, size_t>;
+
+  // Long enough that a round trip is nothing beside it; short enough that an urgent job gets in.
+  static constexpr Duration kLeaseTime = std::chrono::milliseconds(250);
 
   StatusOr<OpenJob*> Open(pb::JobStatus& status);
   Status Greet(WorkerId worker, const pb::Hello& hello);
@@ -81,12 +108,30 @@ class Scheduler {
   OpenJob* JobOf(uint64_t contest);
   void Hold(WorkerId worker, const pb::Lease& lease);
   void Release(uint64_t lease);
-  void Deal();
-  bool Deal(const CardId& card, OpenJob& job);
-  void RecallForIdleCards();
   void Retire(OpenJob& job);
   Status Save();
   pb::ToWorker& Send(WorkerId worker);
+
+  // In scheduler_dealing.cc.
+  Claim ClaimOf(const OpenJob& job);
+  void Deal(bool tick);
+  bool Deal(const CardId& card, OpenJob& job);
+  bool CutIn(const CardId& card, const std::vector<OpenJob*>& order);
+  uint64_t NewLeaseId();
+  // Whether it was granted since the store was last restored from a backup.
+  bool IsOfThisEpoch(uint64_t lease) const;
+  size_t Unfinished(const CardId& card);
+  void RecallForIdleCards();
+  // Unless it was granted or recalled just now.
+  void Recall(uint64_t lease);
+
+  // In scheduler_control.cc.
+  void Restart(OpenJob& job);
+  void Note(WorkerId worker, const pb::Activity& activity);
+  void Withdraw();
+  void Diagnose(Duration elapsed);
+  std::string Rivals(const OpenJob& job);
+  void Annotate(const OpenJob& job);
 
   Store& store_;
   const Settings settings_;
@@ -97,8 +142,14 @@ class Scheduler {
   std::map<uint64_t, std::unique_ptr<OpenJob>> jobs_;
   std::map<WorkerId, Worker> workers_;
   std::map<uint64_t, Lease> leases_;
-  std::map<std::string, size_t> shares_;  // How many leases each submitter's jobs hold.
+  std::map<std::string, size_t> shares_;       // How many leases each submitter's jobs hold.
+  std::map<uint64_t, Load> loads_;             // By job.
+  std::map<CardId, std::set<uint64_t>> held_;  // Leases; only for cards that have any.
   std::set<CardId> wanting_;
+  std::map<CardId, std::set<uint64_t>> backlogs_;  // Jobs.
+  std::set<CardId> stirred_;                       // Whose backlog is news.
+  std::set<std::string> drained_;
+  uint64_t epoch_ = 0;
   Output output_;
 };
 

@@ -10,6 +10,9 @@ namespace {
 
 enum class Table : char {
   kFormat = 'v',
+  kEpoch = 'e',
+  kLastJobId = 'n',
+  kDrained = 'W',     // worker's name
   kJobStatus = 'J',   // job
   kJob = 'S',         // job
   kContest = 'C',     // job, contest
@@ -85,6 +88,21 @@ pb::Job Store::Job(uint64_t id) {
   return job;
 }
 
+void Store::EraseJob(uint64_t id) {
+  for (const pb::Contest& contest : Contests(id)) Erase(contest);
+  Scan(Key(Table::kLineage), {}, [&](std::string_view key, std::string_view) {
+    if (~Decode(key) == id) ErasePrefix(std::string(key));
+    return true;
+  });
+  ErasePrefix(Key(Table::kJobStatus, id));
+  ErasePrefix(Key(Table::kJob, id));
+  PutLastJobId(std::max(LastJobId(), id));
+}
+
+void Store::PutLastJobId(uint64_t id) { batch_.puts[Key(Table::kLastJobId)] = Encode(id); }
+
+uint64_t Store::LastJobId() { return GetNumber(Key(Table::kLastJobId)).value_or(0); }
+
 void Store::Add(const pb::Contest& contest, uint64_t lineage) {
   Put(contest);
   batch_.puts[Key(Table::kContestJob, contest.id())] = Encode(contest.job());
@@ -99,9 +117,7 @@ void Store::Erase(const pb::Contest& contest) {
   for (const std::string& prefix :
        {Key(Table::kContest, contest.job(), contest.id()), Key(Table::kContestJob, contest.id()),
         Key(Table::kResult, contest.id()), Key(Table::kArtifacts, contest.id())}) {
-    auto put = batch_.puts.lower_bound(prefix);
-    while (put != batch_.puts.end() && put->first.starts_with(prefix)) put = batch_.puts.erase(put);
-    batch_.erased_prefixes.push_back(prefix);
+    ErasePrefix(prefix);
   }
 }
 
@@ -172,6 +188,29 @@ void Store::PutDelivered(uint64_t origin, uint64_t last) {
 
 uint64_t Store::Delivered(uint64_t origin) {
   return GetNumber(Key(Table::kDelivered, origin)).value_or(0);
+}
+
+void Store::PutEpoch(uint64_t epoch) { batch_.puts[Key(Table::kEpoch)] = Encode(epoch); }
+
+uint64_t Store::Epoch() { return GetNumber(Key(Table::kEpoch)).value_or(0); }
+
+void Store::PutDrained(const std::string& worker, bool drained) {
+  batch_.puts[Key(Table::kDrained) + worker] = Encode(drained ? 1 : 0);
+}
+
+std::set<std::string> Store::Drained() {
+  std::set<std::string> workers;
+  Scan(Key(Table::kDrained), {}, [&](std::string_view key, std::string_view value) {
+    if (Decode(value) != 0) workers.emplace(key.substr(1));
+    return true;
+  });
+  return workers;
+}
+
+void Store::ErasePrefix(const std::string& prefix) {
+  auto put = batch_.puts.lower_bound(prefix);
+  while (put != batch_.puts.end() && put->first.starts_with(prefix)) put = batch_.puts.erase(put);
+  batch_.erased_prefixes.push_back(prefix);
 }
 
 std::optional<std::string> Store::Get(const std::string& key) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,7 @@ namespace winnow {
 class Store {
  public:
   static constexpr uint64_t kFormat = 1;
+  static constexpr int kEpochBits = 20;
 
   explicit Store(Database& database) : database_(database) {}
 
@@ -35,6 +37,10 @@ class Store {
   std::vector<pb::JobStatus> JobStatuses();  // Oldest first.
   void PutJob(uint64_t id, const pb::Job& job);
   pb::Job Job(uint64_t id);
+  void EraseJob(uint64_t id);  // With its committed contests.
+  // At least the id of every job that is no longer here.
+  void PutLastJobId(uint64_t id);
+  uint64_t LastJobId();
 
   // Files a new contest under its job, and under a lineage that later jobs can find it by.
   void Add(const pb::Contest& contest, uint64_t lineage);
@@ -58,7 +64,16 @@ class Store {
   void PutDelivered(uint64_t origin, uint64_t last);
   uint64_t Delivered(uint64_t origin);
 
+  // 0 until the store is restored from a backup, and another number each time that it is.
+  void PutEpoch(uint64_t epoch);
+  uint64_t Epoch();
+
+  // The names of the workers that are to get no work.
+  void PutDrained(const std::string& worker, bool drained);
+  std::set<std::string> Drained();
+
  private:
+  void ErasePrefix(const std::string& prefix);
   std::optional<std::string> Get(const std::string& key);
   std::optional<uint64_t> GetNumber(const std::string& key);
   void Scan(const std::string& prefix, const std::string& from, const Database::Visit& visit);
