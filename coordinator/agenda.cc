@@ -15,8 +15,11 @@ Agenda::Agenda(Store& store, const pb::Job& job, const pb::Contest& contest, con
       settled_ahead_(0) {
   if (HasBudget(job)) {
     budget_.emplace(job, contest, space, now);
-    store.ForEachResult(
-        contest_, [&](Index index, const pb::Result& result) { budget_->Observe(index, result); });
+    store.ForEachResult(contest_, [&](Index index, const pb::Result& result) {
+      budget_->Observe(index, result);
+      // The search might never come back to one whose heat was retracted, and it may be the best.
+      if (Deciding(result) == nullptr) Enqueue(index);
+    });
   } else if (Total(contest.tally()) > 0) {
     store.ScanResults(contest_, contest.resume_from(), [&](Index, std::string_view) {
       ++settled_ahead_;
