@@ -67,6 +67,7 @@ class Search::State {
       Order(Fit(std::move(ranked)), count);
     }
     std::vector<Index> next;
+    next.reserve(count);
     for (size_t i = 0; i < count; ++i) next.push_back(open_[i].index);
     Crowd(std::span(open_).first(count));
     open_.erase(open_.begin(), open_.begin() + count);

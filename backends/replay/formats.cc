@@ -1,6 +1,7 @@
 #include "backends/replay/formats.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <simdjson.h>
 
 #include <algorithm>
@@ -46,7 +47,8 @@ std::string Lowered(json::value value) { return absl::AsciiStrToLower(Text(value
 // A time, or 0 for whatever stands in for one: an error marker, null, Python's NaN.
 double Time(json::value value) {
   double time = 0;
-  return value.get(time) == simdjson::SUCCESS ? time : 0;
+  if (value.get(time) == simdjson::SUCCESS) return time;
+  return value.get_double_in_string().get(time) == simdjson::SUCCESS ? time : 0;
 }
 
 std::vector<double> Times(json::value value) {
@@ -84,7 +86,7 @@ class Reader {
       started_ = true;
       RETURN_IF_ERROR(ReadDocument());
     } catch (const simdjson::simdjson_error& error) {
-      return Error(fmt::format("{} Is the file whole? {}", error.what(), kExpected));
+      return Error(fmt::format("not the JSON expected ({}); {}, whole", error.what(), kExpected));
     }
     if (run_.configs.empty()) return BadInput("{}: it records no config; {}", file_, kExpected);
     for (RecordedConfig& config : run_.configs) {
@@ -109,6 +111,12 @@ class Reader {
   }
 
   Status ReadDocument() {
+    // A cache's entries need these names, which come last if the keys were sorted.
+    if (json::value names;
+        document_.find_field("tune_params_keys").get(names) == simdjson::SUCCESS) {
+      for (json::value name : names.get_array()) RETURN_IF_ERROR(AddParameter(Text(name)));
+    }
+    document_ = parser_.iterate(text_).value();
     for (json::field field : document_.get_object()) {
       const std::string_view key = field.unescaped_key();
       json::value value = field.value();
@@ -120,10 +128,8 @@ class Reader {
         run_.kernel = Text(value);
       } else if (key == "device_name") {
         run_.device = Text(value);
-      } else if (key == "tune_params_keys") {
-        for (json::value name : value.get_array()) RETURN_IF_ERROR(AddParameter(Text(name)));
       } else if (key == "cache") {
-        if (run_.parameters.empty()) return Error("`cache` must come after `tune_params_keys`");
+        if (run_.parameters.empty()) return Error("a cache file needs `tune_params_keys`");
         for (json::field entry : value.get_object()) {
           RETURN_IF_ERROR(ReadCacheEntry(entry.value().get_object()));
         }
@@ -206,7 +212,9 @@ class Reader {
       if (const auto position = positions_.find(key); position != positions_.end()) {
         entry.values[position->second] = ParameterValue(value);
       } else if (std::string_view word; value.get(word) == simdjson::SUCCESS) {
-        if (!NoteMarker(word, entry) && (key == "time" || key == "__error__")) {
+        if (double time = 0; key == "time" && absl::SimpleAtod(std::string(word), &time)) {
+          entry.mean = time;
+        } else if (!NoteMarker(word, entry) && (key == "time" || key == "__error__")) {
           entry.outcome = pb::RUN_ERROR;
         }
       } else if (key == "times") {

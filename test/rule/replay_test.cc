@@ -86,6 +86,12 @@ TEST_F(Replay, ReadsACacheFileHoweverItEnds) {
   }
 }
 
+TEST_F(Replay, ReadsSortedKeysAndQuotedTimes) {
+  const OpenedRecording recording(Save(
+      R"({"cache": {"1": {"X": 1, "time": "1.5", "times": ["1", "2"]}}, "tune_params_keys": ["X"]})"));
+  EXPECT_THAT(recording.Samples(0), ElementsAre(1e6, 2e6));
+}
+
 TEST_F(Replay, ATrialPaysForEachSampleAndNeverRepeatsOne) {
   const OpenedRecording recording(Save(kT4));
   const std::unique_ptr<Trial> trial = recording.Start(0);
@@ -120,7 +126,7 @@ TEST_F(Replay, SaysWhatIsWrongAndWhere) {
            {first + R"({"invalidity": "odd"}]})", "run.json:2: unknown invalidity 'odd'"},
            {R"({"metadata": {"timeunit": "days"}})", "unknown timeunit 'days'"},
            {kT4 + kT4, "one file at a time"},
-           {R"({"results": )" + std::string(100'000, '['), "Is the file whole?"}}) {
+           {R"({"results": )" + std::string(100'000, '['), "not the JSON expected"}}) {
     EXPECT_THAT(Refusal(Save(text)), HasSubstr(message));
   }
   EXPECT_THAT(Refusal(folder_.path / "absent.json"), HasSubstr("absent.json"));
