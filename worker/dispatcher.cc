@@ -12,6 +12,7 @@ constexpr size_t kMaxLookahead = 512;
 constexpr size_t kSoloPerSlot = 8;  // With this many waiting, a spell is worth its drain.
 constexpr size_t kParkedPerSlot = 8;
 constexpr Duration kLongestSpell = 2s;  // If host work is waiting.
+constexpr Duration kShortWait = 100ms;  // For a job whose turn it is, before or during a spell.
 
 template <typename T>
 T PopFront(std::deque<T>& queue) {
@@ -24,6 +25,16 @@ bool Waits(const Dispatcher::Task& task) {
   return task.index && (task.solo || task.need == Need::kDevice);
 }
 
+// A sweep on the host has no other device than the slots.
+bool Works(const Dispatcher::Task& task) {
+  const Shift& shift = *task.batch->shift;
+  return task.need == Need::kDevice ||
+         (task.need == Need::kHost && shift.placement().kind == Placement::Kind::kHost &&
+          shift.lease().purpose() == pb::Lease::CASES);
+}
+
+JobTurn& TurnOfTask(const Dispatcher::Task& task) { return *task.batch->flow->turn; }
+
 }  // namespace
 
 void Dispatcher::Mean::Add(Duration duration) {
@@ -32,7 +43,11 @@ void Dispatcher::Mean::Add(Duration duration) {
 }
 
 void Dispatcher::AskAll() {
-  for (auto& [card, lane] : lanes_) lane.asked = false;
+  for (auto& [card, lane] : lanes_) {
+    lane.asked = false;
+    lane.backlog.clear();
+  }
+  restocked_ = true;
 }
 
 std::vector<std::string> Dispatcher::TakeWants() {
@@ -49,18 +64,44 @@ std::vector<std::string> Dispatcher::TakeWants() {
   return cards;
 }
 
+std::vector<pb::Backlog> Dispatcher::TakeBacklogs() {
+  std::vector<pb::Backlog> backlogs;
+  if (!std::exchange(restocked_, false)) return backlogs;
+  for (auto& [card, lane] : lanes_) {
+    std::vector<uint64_t> stock;
+    for (const auto& batch : stocked_) {
+      if (batch->shift->lease().card() == card) stock.push_back(batch->shift->lease().job());
+    }
+    if (stock.size() < 2) continue;
+    // The first is being used up, and its job may have the next one ready.
+    std::set<uint64_t> jobs(stock.begin() + 1, stock.end());
+    if (jobs == lane.backlog) continue;
+    backlogs.emplace_back().set_card(card);
+    backlogs.back().mutable_jobs()->Add(jobs.begin(), jobs.end());
+    lane.backlog = std::move(jobs);
+  }
+  return backlogs;
+}
+
 void Dispatcher::Add(std::unique_ptr<Shift> shift) {
   const pb::Lease& lease = shift->lease();
   std::shared_ptr<Flow>& flow = flows_[{lease.job(), lease.card()}];
-  if (!flow) flow = std::make_shared<Flow>();
+  if (!flow) flow = std::make_shared<Flow>(Flow{.turn = TurnOf(lease)});
+  flow->turn->priority = lease.priority();
+  ++flow->batches;
   const auto batch = std::make_shared<Batch>(Batch{std::move(shift), flow});
   batches_[lease.id()] = batch;
-  const auto less_urgent = [&](const auto& other) {
-    return other->shift->lease().priority() < lease.priority();
-  };
-  stocked_.insert(std::ranges::find_if(stocked_, less_urgent), batch);
+  stocked_.push_back(batch);
+  restocked_ = true;
+  if (Lane& lane = LaneOf(*batch); !lane.backlog.empty()) lane.backlog.insert(lease.job());
   Ask(lease.card());
   if (auto opening = batch->shift->Opening()) Start(batch, std::move(opening), std::nullopt);
+}
+
+void Dispatcher::Prioritise(const pb::Urgency& urgency) {
+  const auto turn = turns_.find(urgency.job());
+  if (turn != turns_.end()) turn->second->priority = urgency.priority();
+  restocked_ = true;
 }
 
 std::optional<pb::Entry> Dispatcher::Recall(uint64_t id) {
@@ -73,10 +114,11 @@ std::optional<pb::Entry> Dispatcher::Recall(uint64_t id) {
   entry.set_contest(lease.contest());
   entry.set_lease(id);
   while (batch->begun < lease.indices_size()) entry.add_handed_back(lease.indices(batch->begun++));
-  stocked_.remove(batch);
+  restocked_ |= stocked_.remove(batch) > 0;
   Discard([&](const Task& task) {
     const bool untimed = task.batch == batch && task.index && task.need == Need::kDevice &&
-                         task.device == 0ns && !task.errand->alone();
+                         task.device == 0ns && !task.errand->alone() &&
+                         now_.value_or(0ns) - task.queued >= task.host;
     if (untimed) entry.add_handed_back(*task.index);
     return untimed;
   });
@@ -94,6 +136,8 @@ void Dispatcher::Drop(std::optional<uint64_t> job) {
     return true;
   });
   std::erase_if(flows_, [&](const auto& flow) { return !job || flow.first.first == *job; });
+  std::erase_if(turns_, [&](const auto& turn) { return !job || turn.first == *job; });
+  restocked_ = true;
   Discard([](const Task& task) { return task.batch->stop.stop_requested(); });
 }
 
@@ -107,8 +151,13 @@ std::vector<pb::Lease> Dispatcher::Held() const {
 
 std::vector<Dispatcher::Task> Dispatcher::Admit(Duration now) {
   std::vector<Task> admitted;
+  Clock(now);
   BeginCandidates();
-  const bool overlong = in_spell_ && now - *solo_since_ > kLongestSpell && !for_host_.empty();
+  bool overlong = false;
+  if (in_spell_ && !for_host_.empty() && !for_solo_.empty()) {
+    const bool owed = TurnOfTask(for_host_.front()).rank() < TurnOfTask(for_solo_.front()).rank();
+    overlong = now - *solo_since_ > (owed ? kShortWait : kLongestSpell);
+  }
   if (solo_lane_ == nullptr && (for_solo_.empty() || overlong)) {
     in_spell_ = false;
     solo_since_.reset();
@@ -117,23 +166,48 @@ std::vector<Dispatcher::Task> Dispatcher::Admit(Duration now) {
   AdmitSolo(now, admitted);
   AdmitDevices(admitted);
   while (!for_any_.empty()) admitted.push_back(PopFront(for_any_));
+  TakeStock();
   return admitted;
 }
 
 void Dispatcher::Finish(Task task, Duration elapsed) {
   if (task.solo) solo_lane_ = nullptr;
+  if (Works(task)) {
+    --LaneOf(*task.batch).working;
+    --task.batch->flow->working;
+  }
+  JobTurn& turn = TurnOfTask(task);
   if (task.need == Need::kHost) {
     --hosting_;
+    --turn.hosting;
+    turn.Charge(task.solo ? elapsed : elapsed / static_cast<int64_t>(slots_));
     task.host += elapsed;
     task.batch->flow->uses_host = true;
     host_step_.Add(elapsed);
   } else if (task.need == Need::kDevice) {
     --LaneOf(*task.batch).running;
     task.device += elapsed;
+    turn.Charge(elapsed / task.batch->shift->placement().shares);
   }
   Queue(std::move(task));
   if (parked_.empty()) return;
-  for (Task& parked : std::exchange(parked_, {})) Queue(std::move(parked));
+  for (Task& parked : std::exchange(parked_, {})) {
+    --parked.batch->flow->parked;
+    Queue(std::move(parked));
+  }
+}
+
+Dispatcher::Lane& Dispatcher::LaneOf(const std::string& card) {
+  const auto [lane, fresh] = lanes_.try_emplace(card);
+  if (fresh) lane->second.spent[pb::Activity::IDLE] = wall_;
+  return lane->second;
+}
+
+std::shared_ptr<JobTurn> Dispatcher::TurnOf(const pb::Lease& lease) {
+  std::shared_ptr<JobTurn>& turn = turns_[lease.job()];
+  if (turn) return turn;
+  const auto submitter = submitters_.try_emplace(lease.submitter(), SubmitterTurn{Usage(floor_)});
+  return turn = std::make_shared<JobTurn>(lease.job(), submitter.first->second);
 }
 
 void Dispatcher::Start(const std::shared_ptr<Batch>& batch, std::unique_ptr<Errand> errand,
@@ -153,21 +227,23 @@ void Dispatcher::Queue(Task task) {
   task.solo = (task.need == Need::kDevice && on_host) ||
               ((task.need == Need::kDevice || task.need == Need::kHost) && task.errand->alone());
   if (Waits(task)) ++task.batch->flow->waiting;
+  task.queued = now_.value_or(0ns);
+  const JobTurn& turn = TurnOfTask(task);
   if (task.solo) {
-    for_solo_.insert(continues_solo ? for_solo_.begin() : for_solo_.end(), std::move(task));
+    for_solo_.Push(turn, std::move(task), /*first=*/continues_solo);
     return;
   }
   switch (task.need) {
     case Need::kHost:
-      for_host_.push_back(std::move(task));
+      for_host_.Push(turn, std::move(task));
       break;
     case Need::kDevice: {
       Lane& lane = LaneOf(*task.batch);
-      const int priority = task.batch->shift->lease().priority();
-      lane.ready.emplace(priority, std::move(task));
+      lane.ready.Push(turn, std::move(task));
       break;
     }
     case Need::kPeer:
+      ++task.batch->flow->parked;
       parked_.push_back(std::move(task));
       break;
     case Need::kNeither:
@@ -182,6 +258,7 @@ void Dispatcher::Retire(Task task) {
   Batch& batch = *task.batch;
   --batch.live;
   if (batch.ending) {
+    --batch.flow->batches;
     batches_.erase(batch.shift->lease().id());
     trash_.push_back(std::move(task));
     return;
@@ -207,34 +284,39 @@ void Dispatcher::Discard(const std::function<bool(const Task&)>& unwanted) {
   const auto discarded = [&](Task& task) {
     if (!unwanted(task)) return false;
     if (Waits(task)) --task.batch->flow->waiting;
+    if (task.need == Need::kPeer) --task.batch->flow->parked;
     --task.batch->live;
     trash_.push_back(std::move(task));
     return true;
   };
-  for (std::deque<Task>* queue : {&for_host_, &for_any_, &for_solo_, &parked_}) {
+  for (std::deque<Task>* queue : {&for_any_, &parked_}) {
     for (Task& task : std::exchange(*queue, {})) {
       if (!discarded(task)) queue->push_back(std::move(task));
     }
   }
-  for (auto& [card, lane] : lanes_) {
-    for (auto at = lane.ready.begin(); at != lane.ready.end();) {
-      at = discarded(at->second) ? lane.ready.erase(at) : std::next(at);
-    }
-  }
+  for_host_.Remove(discarded);
+  for_solo_.Remove(discarded);
+  for (auto& [card, lane] : lanes_) lane.ready.Remove(discarded);
 }
 
 void Dispatcher::BeginCandidates() {
-  stocked_.remove_if([&](const std::shared_ptr<Batch>& batch) {
+  const auto sooner = [](const auto& one, const auto& other) {
+    return one->flow->turn->rank() < other->flow->turn->rank();
+  };
+  if (turns_.size() > 1 && !std::ranges::is_sorted(stocked_, sooner)) stocked_.sort(sooner);
+  const size_t begun = stocked_.remove_if([&](const std::shared_ptr<Batch>& batch) {
     const pb::Lease& lease = batch->shift->lease();
+    const Flow& flow = *batch->flow;
     const size_t lookahead = Lookahead(*batch);
-    while (batch->begun < lease.indices_size() && hosting_ + for_host_.size() < slots_ &&
-           batch->flow->waiting < lookahead && for_any_.size() < slots_ &&
-           parked_.size() < kParkedPerSlot * slots_) {
+    while (batch->begun < lease.indices_size() &&
+           hosting_ + for_host_.Before(*flow.turn) < slots_ && flow.waiting < lookahead &&
+           for_any_.size() < slots_ && flow.parked < kParkedPerSlot * slots_) {
       const Index index = lease.indices(batch->begun++);
       Start(batch, batch->shift->Begin(index), index);
     }
     return batch->begun == lease.indices_size();
   });
+  restocked_ |= begun > 0;
 }
 
 size_t Dispatcher::Lookahead(const Batch& batch) const {
@@ -248,14 +330,19 @@ size_t Dispatcher::Lookahead(const Batch& batch) const {
 }
 
 void Dispatcher::AdmitHost(std::vector<Task>& admitted) {
-  while (!for_host_.empty() && hosting_ < slots_) Occupy(PopFront(for_host_), admitted);
+  while (!for_host_.empty() && hosting_ < slots_) Occupy(for_host_.Pop(), admitted);
 }
 
 void Dispatcher::AdmitSolo(Duration now, std::vector<Task>& admitted) {
   if (for_solo_.empty() || solo_lane_ != nullptr) return;
   solo_since_ = solo_since_.value_or(now);
   if (!in_spell_) {
-    const Duration patience = std::clamp<Duration>(4 * host_step_.value, 100ms, 60s);
+    const JobTurn& turn = TurnOfTask(for_solo_.front());
+    const bool owed = turn.hosting == 0 && std::ranges::none_of(turns_, [&](const auto& other) {
+                        return other.second->hosting > 0 && other.second->rank() < turn.rank();
+                      });
+    const Duration patience =
+        owed ? kShortWait : std::clamp<Duration>(4 * host_step_.value, kShortWait, 60s);
     in_spell_ = hosting_ == 0 || for_solo_.size() >= kSoloPerSlot * slots_ ||
                 now - *solo_since_ >= patience;
     if (!in_spell_) return;
@@ -266,7 +353,7 @@ void Dispatcher::AdmitSolo(Duration now, std::vector<Task>& admitted) {
     return;
   }
   solo_lane_ = &lane;
-  Occupy(PopFront(for_solo_), admitted);
+  Occupy(for_solo_.Pop(), admitted);
 }
 
 void Dispatcher::AdmitDevices(std::vector<Task>& admitted) {
@@ -274,19 +361,24 @@ void Dispatcher::AdmitDevices(std::vector<Task>& admitted) {
   if (reserved == nullptr && in_spell_) reserved = &LaneOf(*for_solo_.front().batch);
   for (auto& [card, lane] : lanes_) {
     while (!lane.ready.empty() && &lane != reserved) {
-      const Batch& batch = *lane.ready.begin()->second.batch;
+      const Batch& batch = *lane.ready.front().batch;
       const bool shared =
           lane.holder == batch.flow.get() && lane.running < batch.shift->placement().shares;
       if (lane.running > 0 && !shared) break;
-      Occupy(std::move(lane.ready.extract(lane.ready.begin()).mapped()), admitted);
+      Occupy(lane.ready.Pop(), admitted);
     }
   }
 }
 
 void Dispatcher::Occupy(Task task, std::vector<Task>& admitted) {
   if (Waits(task)) --task.batch->flow->waiting;
+  if (Works(task)) {
+    ++LaneOf(*task.batch).working;
+    ++task.batch->flow->working;
+  }
   if (task.need == Need::kHost) {
     ++hosting_;
+    ++TurnOfTask(task).hosting;
   } else {
     Lane& lane = LaneOf(*task.batch);
     ++lane.running;

@@ -3,9 +3,16 @@
 namespace winnow {
 namespace {
 
+constexpr Duration kReportInterval = std::chrono::seconds(1);
+
 Duration Now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
 }  // namespace
+
+Pipeline::Pipeline(size_t slots, Send send)
+    : send_(std::move(send)),
+      dispatcher_(slots),
+      reporter_([this](const std::stop_token& stop) { ReportActivity(stop); }) {}
 
 Pipeline::~Pipeline() {
   With([&](Dispatcher& dispatcher) {
@@ -18,6 +25,7 @@ Pipeline::~Pipeline() {
 
 void Pipeline::With(const std::function<void(Dispatcher&)>& use) {
   Lock lock(mutex_);
+  dispatcher_.Clock(Now());
   use(dispatcher_);
   Dispatch(0);
   EmptyTrash(lock);
@@ -41,9 +49,21 @@ void Pipeline::Work() {
 
     lock.lock();
     --busy_;
+    dispatcher_.Clock(start + elapsed);
     dispatcher_.Finish(std::move(task), elapsed);
     Dispatch(1);
     EmptyTrash(lock);
+  }
+}
+
+void Pipeline::ReportActivity(const std::stop_token& stop) {
+  std::condition_variable_any stopped;
+  Lock lock(mutex_);
+  while (!stopped.wait_for(lock, stop, kReportInterval, [&] { return stop.stop_requested(); })) {
+    dispatcher_.Clock(Now());
+    pb::FromWorker message;
+    *message.mutable_activity() = dispatcher_.TakeActivity();
+    send_(std::move(message));
   }
 }
 
@@ -56,7 +76,16 @@ void Pipeline::Dispatch(size_t own_share) {
     if (i >= own_share) admitted_.notify_one();
   }
   while (threads_.size() < busy_ + runnable_.size()) threads_.emplace_back(&Pipeline::Work, this);
-  for (const std::string& card : dispatcher_.TakeWants()) want_(card);
+  for (const std::string& card : dispatcher_.TakeWants()) {
+    pb::FromWorker message;
+    message.set_want(card);
+    send_(std::move(message));
+  }
+  for (pb::Backlog& backlog : dispatcher_.TakeBacklogs()) {
+    pb::FromWorker message;
+    *message.mutable_backlog() = std::move(backlog);
+    send_(std::move(message));
+  }
 }
 
 void Pipeline::EmptyTrash(Lock& lock) {

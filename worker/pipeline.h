@@ -15,10 +15,11 @@ namespace winnow {
 // Takes the steps that a dispatcher admits, on as many threads as that needs. Thread-safe.
 class Pipeline {
  public:
-  // Asks for another lease for a card. It must not block, nor call the pipeline.
-  using Want = std::function<void(const std::string& card)>;
+  // Asks the coordinator for leases, and tells it what the cards are doing. It must not block, nor
+  // call the pipeline.
+  using Send = std::function<void(pb::FromWorker)>;
 
-  Pipeline(size_t slots, Want want) : want_(std::move(want)), dispatcher_(slots) {}
+  Pipeline(size_t slots, Send send);
   // Stops all work and waits for it.
   ~Pipeline();
 
@@ -29,10 +30,11 @@ class Pipeline {
   using Lock = std::unique_lock<std::mutex>;
 
   void Work();
+  void ReportActivity(const std::stop_token& stop);
   void Dispatch(size_t own_share);
   void EmptyTrash(Lock& lock);
 
-  const Want want_;
+  const Send send_;
   std::mutex mutex_;  // Guards the rest.
   std::condition_variable admitted_;
   Dispatcher dispatcher_;
@@ -40,6 +42,7 @@ class Pipeline {
   size_t busy_ = 0;
   bool closing_ = false;
   std::vector<std::jthread> threads_;
+  std::jthread reporter_;
 };
 
 }  // namespace winnow

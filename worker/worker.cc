@@ -16,11 +16,7 @@ Worker::Worker(Services services, std::string name, Send send)
     : services_(std::move(services)),
       name_(std::move(name)),
       send_(std::move(send)),
-      pipeline_(services_.slots, [this](const std::string& card) {
-        pb::FromWorker message;
-        message.set_want(card);
-        send_(std::move(message));
-      }) {
+      pipeline_(services_.slots, send_) {
   services_.refuse = [this](uint64_t job, const Status& why) { Refuse(job, why); };
 }
 
@@ -45,6 +41,9 @@ void Worker::Handle(const pb::ToWorker& message) {
   if (message.has_offer()) Consider(message.offer());
   if (message.has_lease()) Take(message.lease());
   if (message.has_drop()) Drop(message.drop());
+  if (message.has_urgency()) {
+    pipeline_.With([&](Dispatcher& dispatcher) { dispatcher.Prioritise(message.urgency()); });
+  }
   if (message.has_recall()) {
     std::optional<pb::Entry> entry;
     pipeline_.With([&](Dispatcher& dispatcher) { entry = dispatcher.Recall(message.recall()); });

@@ -41,6 +41,8 @@ void ModelWorker::Connected(Send send) {
 }
 
 void ModelWorker::Handle(const pb::ToWorker& message) {
+  dispatcher_.Clock(timeline_.now());
+  if (message.has_urgency()) dispatcher_.Prioritise(message.urgency());
   if (message.has_receipt()) outbox_->Acknowledge(message.receipt());
   if (message.has_offer()) Consider(message.offer());
   if (message.has_lease()) dispatcher_.Add(ShiftFor(message.lease()));
@@ -92,11 +94,17 @@ void ModelWorker::Dispatch() {
     message.set_want(card);
     Say(std::move(message));
   }
+  for (pb::Backlog& backlog : dispatcher_.TakeBacklogs()) {
+    pb::FromWorker message;
+    *message.mutable_backlog() = std::move(backlog);
+    Say(std::move(message));
+  }
   dispatcher_.TakeTrash();
 }
 
 void ModelWorker::Finish(std::list<Running>::iterator running) {
   for (pb::Entry& entry : running->entries) Report(std::move(entry));
+  dispatcher_.Clock(timeline_.now());
   dispatcher_.Finish(std::move(running->task), running->took);
   running_.erase(running);
   Dispatch();
