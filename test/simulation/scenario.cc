@@ -146,11 +146,14 @@ class Simulation {
     client.satisfied = stored != auditor_.statuses().end() && !IsResumable(stored->second.record());
     if (client.satisfied) return;
     timeline_.After(timeline_.UpTo(600ms), [&] { Attend(client); });
+    // A planted bug may have lost the job.
+    if (stored == auditor_.statuses().end()) client.job = 0;
     if (client.job != 0 && stored->second.record().state() == pb::JobRecord::RUNNING) return;
     const auto job = std::make_shared<uint64_t>(client.job);
     const auto submit = [this, &client, job](Scheduler& scheduler) {
       if (*job != 0) {
-        if (scheduler.book().WithId(*job)->record().state() != pb::JobRecord::INTERRUPTED) return;
+        const pb::JobStatus* status = scheduler.book().WithId(*job);
+        if (status == nullptr || status->record().state() != pb::JobRecord::INTERRUPTED) return;
         client.submission.set_nonce(timeline_.Id());
       }
       const auto submitted = scheduler.Submit(client.submission, timeline_.now() / 1ms);
