@@ -32,6 +32,7 @@ StatusOr<pb::JobRecord> Follow(Session& session, const pb::Job& job,
   const bool cancel = signals.signal() == SIGTERM && !session.embedded();
   if (record.id() == 0 || (submission == nullptr && !cancel))
     return absl::CancelledError("interrupted");
+  session.client().set_patience(std::chrono::seconds(5));
   pb::Control control;
   control.set_action(cancel ? pb::Control::CANCEL : pb::Control::INTERRUPT);
   return session.client().Steer(id(), control);

@@ -6,7 +6,9 @@
 
 #include <set>
 
+#include "cli/console.h"
 #include "core/digest.h"
+#include "os/random.h"
 #include "proto/outcome.h"
 #include "proto/rpc/channel.h"
 #include "proto/rpc/service.grpc.pb.h"
@@ -14,17 +16,51 @@
 namespace winnow {
 
 struct Client::Stub {
-  template <typename Request, typename Response>
-  StatusOr<Response> Call(grpc::Status (pb::Coordinator::Stub::*method)(grpc::ClientContext*,
-                                                                        const Request&, Response*),
+  // Repeats an attempt that is cut off, for as long as the coordinator may be restarting.
+  Status Persist(const std::function<grpc::Status(grpc::ClientContext&)>& attempt,
+                 const std::stop_token& stop = {}) {
+    using namespace std::chrono_literals;
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point since = Clock::now();
+    for (bool told = false;;) {
+      grpc::ClientContext context;
+      const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+      const uint64_t answers_before = answers;
+      const grpc::Status status = attempt(context);
+      if (status.ok()) ++answers;
+      if (!IsCutOff(status)) return FromGrpc(status);
+      if (stop.stop_requested()) return absl::CancelledError("interrupted");
+      if (answers != answers_before) std::tie(since, told) = std::pair(Clock::now(), false);
+      if (endpoint.is_local() || (answers == 0 && IsUntrusted(status)) ||
+          Clock::now() - since > (answers == 0 ? 2s : patience)) {
+        return Unreachable(endpoint, status);
+      }
+      if (answers != 0 && !std::exchange(told, true)) Say("lost the coordinator; trying again");
+      AwaitConnection(*channel);
+    }
+  }
+
+  template <typename Service, typename Request, typename Response>
+  StatusOr<Response> Call(grpc::Status (Service::*method)(grpc::ClientContext*, const Request&,
+                                                          Response*),
                           const Request& request) {
-    grpc::ClientContext context;
     Response response;
-    RETURN_IF_ERROR(FromGrpc((rpc.*method)(&context, request, &response)));
+    RETURN_IF_ERROR(Persist([&](grpc::ClientContext& context) {
+      return (Service(channel).*method)(&context, request, &response);
+    }));
     return response;
   }
 
-  pb::Coordinator::Stub rpc;
+  grpc::Status Follow(grpc::ClientReader<pb::Progress>& reader, const OnProgress& on_progress) {
+    for (pb::Progress progress; reader.Read(&progress); ++answers) on_progress(progress);
+    return reader.Finish();
+  }
+
+  const Endpoint endpoint;
+  const std::shared_ptr<grpc::Channel> channel = OpenChannel(endpoint);
+  pb::Coordinator::Stub rpc{channel};
+  Duration patience = std::chrono::minutes(10);
+  uint64_t answers = 0;
 };
 
 namespace {
@@ -48,9 +84,8 @@ Status ForEachPiece(const Contents& contents, const Sink& consume) {
   return OkStatus();
 }
 
-StatusOr<std::string> Send(Rpc& stub, const Contents& contents) {
-  grpc::ClientContext context;
-  pb::Blob blob;
+grpc::Status Send(Rpc& stub, grpc::ClientContext& context, const Contents& contents,
+                  pb::Blob& blob) {
   const auto writer = stub.Upload(&context, &blob);
   const Status read = ForEachPiece(contents, [&](std::string_view bytes) {
     pb::Piece piece;
@@ -58,18 +93,8 @@ StatusOr<std::string> Send(Rpc& stub, const Contents& contents) {
     return writer->Write(piece) ? OkStatus() : Broken("the upload was cut off");
   });
   writer->WritesDone();
-  RETURN_IF_ERROR(FromGrpc(writer->Finish()));
-  RETURN_IF_ERROR(read);
-  return blob.digest();
-}
-
-Status Follow(grpc::ClientContext& context, grpc::ClientReader<pb::Progress>& reader,
-              const Client::OnProgress& on_progress, const std::stop_token& stop) {
-  const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
-  for (pb::Progress progress; reader.Read(&progress);) on_progress(progress);
-  const Status status = FromGrpc(reader.Finish());
-  const bool cut_off = absl::IsCancelled(status) && !stop.stop_requested();
-  return cut_off ? Broken("the coordinator has stopped") : status;
+  const grpc::Status ending = writer->Finish();
+  return ending.ok() ? ToGrpc(read) : ending;
 }
 
 }  // namespace
@@ -83,17 +108,25 @@ class Client::RemoteView : public JobView {
   const pb::JobStatus& status() const override { return description_.status(); }
 
   Status ForEachResult(const pb::Contest& contest, const Visit& visit) const override {
-    grpc::ClientContext context;
-    const auto reader = stub_.rpc.Results(&context, RefTo(contest, 0));
-    pb::Result result;
-    for (pb::Page page; reader->Read(&page);) {
-      for (int i = 0; i < page.results_size(); ++i) {
-        if (!result.ParseFromString(page.results(i)))
-          return Broken("the store holds a damaged result");
-        if (Deciding(result) != nullptr) RETURN_IF_ERROR(visit(page.indices(i), result));
+    Index next = 0;
+    Status visited;
+    const Status read = stub_.Persist([&](grpc::ClientContext& context) {
+      const auto reader = stub_.rpc.Results(&context, RefTo(contest, next));
+      pb::Result result;
+      for (pb::Page page; reader->Read(&page);) {
+        for (int i = 0; i < page.results_size(); ++i) {
+          if (!result.ParseFromString(page.results(i))) {
+            visited = Broken("the store holds a damaged result");
+          } else if (Deciding(result) != nullptr) {
+            visited = visit(page.indices(i), result);
+          }
+          if (!visited.ok()) return grpc::Status::OK;
+          next = page.indices(i) + 1;
+        }
       }
-    }
-    return FromGrpc(reader->Finish());
+      return reader->Finish();
+    });
+    return visited.ok() ? read : visited;
   }
 
   StatusOr<pb::Result> ResultOf(const pb::Contest& contest, Index index) const override {
@@ -117,8 +150,7 @@ class Client::RemoteView : public JobView {
   const pb::Description description_;
 };
 
-Client::Client(const Endpoint& endpoint)
-    : stub_(new Stub{pb::Coordinator::Stub(OpenChannel(endpoint))}) {}
+Client::Client(const Endpoint& endpoint) : stub_(new Stub{endpoint}) {}
 
 Client::~Client() = default;
 
@@ -142,23 +174,35 @@ Status Client::Upload(Draft& draft) {
   std::set<std::string> missing(lacking.digests().begin(), lacking.digests().end());
   for (const pb::File& file : draft.job.files()) {
     if (missing.erase(file.digest()) == 0) continue;
-    ASSIGN_OR_RETURN(const std::string digest, Send(stub_->rpc, draft.files[file.name()]));
-    if (digest != file.digest())
+    pb::Blob blob;
+    RETURN_IF_ERROR(At(file.name(), stub_->Persist([&](grpc::ClientContext& context) {
+      return Send(stub_->rpc, context, draft.files[file.name()], blob);
+    })));
+    if (blob.digest() != file.digest())
       return BadInput("{} changed while it was read; try again", file.name());
   }
   return OkStatus();
 }
 
-Status Client::Submit(const pb::Submission& submission, const OnProgress& on_progress,
+Status Client::Submit(pb::Submission submission, const OnProgress& on_progress,
                       std::stop_token stop) {
-  grpc::ClientContext context;
-  return Follow(context, *stub_->rpc.Submit(&context, submission), on_progress, stop);
+  submission.set_nonce(RandomId() | 1);
+  return stub_->Persist(
+      [&](grpc::ClientContext& context) {
+        return stub_->Follow(*stub_->rpc.Submit(&context, submission), on_progress);
+      },
+      stop);
 }
 
 Status Client::Watch(const std::string& id, const OnProgress& on_progress, std::stop_token stop) {
-  grpc::ClientContext context;
-  return Follow(context, *stub_->rpc.Watch(&context, RefTo(id)), on_progress, stop);
+  return stub_->Persist(
+      [&](grpc::ClientContext& context) {
+        return stub_->Follow(*stub_->rpc.Watch(&context, RefTo(id)), on_progress);
+      },
+      stop);
 }
+
+void Client::set_patience(Duration patience) { stub_->patience = patience; }
 
 StatusOr<pb::JobRecord> Client::Steer(const std::string& id, pb::Control control) {
   *control.mutable_job() = RefTo(id);
@@ -170,6 +214,20 @@ StatusOr<pb::JobList> Client::List() { return stub_->Call(&Rpc::List, pb::Empty(
 StatusOr<std::unique_ptr<JobView>> Client::View(const std::string& id) {
   ASSIGN_OR_RETURN(pb::Description description, stub_->Call(&Rpc::Describe, RefTo(id)));
   return std::make_unique<RemoteView>(*stub_, std::move(description));
+}
+
+StatusOr<pb::Access> Client::Issue(const pb::Grant& grant) {
+  return stub_->Call(&pb::Tokens::Stub::Issue, grant);
+}
+
+StatusOr<pb::Grant> Client::Revoke(const std::string& name) {
+  pb::Grant grant;
+  grant.set_name(name);
+  return stub_->Call(&pb::Tokens::Stub::Revoke, grant);
+}
+
+StatusOr<pb::Grants> Client::Tokens() {
+  return stub_->Call(&pb::Tokens::Stub::ListTokens, pb::Empty());
 }
 
 std::string Submitter() {

@@ -6,13 +6,15 @@
 #include <string>
 
 #include "backends/draft.h"
+#include "core/units.h"
+#include "proto/access.pb.h"
 #include "proto/endpoint.h"
 #include "proto/protocol.pb.h"
 #include "reports/job_view.h"
 
 namespace winnow {
 
-// A coordinator, as a command talks to it.
+// A coordinator, as a command talks to it. Over TCP, a call that is cut off is made again.
 class Client {
  public:
   using OnProgress = std::function<void(const pb::Progress&)>;
@@ -20,13 +22,15 @@ class Client {
   explicit Client(const Endpoint& endpoint);
   ~Client();
 
+  // How long to keep trying a coordinator that has answered before. One that has not gets seconds.
+  void set_patience(Duration patience);
+
   // Sends those of the draft's files that the coordinator lacks, and lists them all in its job.
   Status Upload(Draft& draft);
 
   // Both return when the job ends; a detached submission after its first progress. A stop gives
   // kCancelled, and leaves the job as it is.
-  Status Submit(const pb::Submission& submission, const OnProgress& on_progress,
-                std::stop_token stop);
+  Status Submit(pb::Submission submission, const OnProgress& on_progress, std::stop_token stop);
   Status Watch(const std::string& id, const OnProgress& on_progress, std::stop_token stop);
 
   // Fills in whose job `id` is.
@@ -34,6 +38,10 @@ class Client {
   StatusOr<pb::JobList> List();
   // The client outlives the view.
   StatusOr<std::unique_ptr<JobView>> View(const std::string& id);
+
+  StatusOr<pb::Access> Issue(const pb::Grant& grant);
+  StatusOr<pb::Grant> Revoke(const std::string& name);
+  StatusOr<pb::Grants> Tokens();
 
  private:
   struct Stub;

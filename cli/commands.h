@@ -9,15 +9,18 @@ namespace winnow {
 
 std::unique_ptr<Command> ArtifactsCommand();
 std::unique_ptr<Command> CancelCommand();
+std::unique_ptr<Command> CoordinatorCommand();
 std::unique_ptr<Command> ExportCommand();
 std::unique_ptr<Command> MergeCommand();
 std::unique_ptr<Command> ResultsCommand();
 std::unique_ptr<Command> SpaceCommand();
 std::unique_ptr<Command> StatusCommand();
 std::unique_ptr<Command> SweepCommand();
+std::unique_ptr<Command> TokenCommand();
 std::unique_ptr<Command> TuneCommand();
 std::unique_ptr<Command> ReplayCommand();  // A kind of tune.
 std::unique_ptr<Command> WaitCommand();
 std::unique_ptr<Command> WhyCommand();
+std::unique_ptr<Command> WorkerCommand();
 
 }  // namespace winnow

@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include <absl/time/clock.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -20,6 +21,21 @@ Status ToStdout(std::string_view bytes) {
 
 void Say(std::string_view text) {
   std::fputs(("winnow: " + PrintableLines(text, "")).c_str(), stderr);
+}
+
+void LogJson(std::string_view event, const LogFields& fields) {
+  const std::string time =
+      absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone());
+  std::string line = fmt::format(R"({{"time":"{}","event":"{}")", time, event);
+  for (const auto& [name, value] : fields) {
+    line += fmt::format(",\"{}\":", name);
+    if (const auto* text = std::get_if<std::string>(&value)) {
+      AppendJsonString(*text, line);
+    } else {
+      line += std::to_string(std::get<int64_t>(value));
+    }
+  }
+  std::fputs((line + "}\n").c_str(), stderr);
 }
 
 Status CheckWritable(const Path& path) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "os/file.h"
+#include "os/log.h"
 #include "reports/job_view.h"
 
 namespace winnow {
@@ -15,6 +16,9 @@ Status ToStdout(std::string_view bytes);
 
 // Tells the person at the terminal, whatever bytes `text` holds.
 void Say(std::string_view text);
+
+// A Log: one line of JSON on stderr.
+void LogJson(std::string_view event, const LogFields& fields);
 
 // Fails as bad input if WriteOutput is bound to, so that it is known before hours of work.
 Status CheckWritable(const Path& path);

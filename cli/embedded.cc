@@ -39,7 +39,10 @@ class Serve : public Command {
     const FileLock server_lock{Fd(kServerLockFd)};
     ASSIGN_OR_RETURN(const StoreDirectory directory, StoreDirectory::Open(store_));
     ASSIGN_OR_RETURN(const FileLock clients, directory.ClientsLock());
-    auto server = Server::Start({.store = store_, .embedded = true, .socket = directory.socket()});
+    // The jobs of a cluster whose coordinator is away are only there to be read.
+    const bool embedded = !StoreDirectory::IsOfCluster(store_);
+    auto server =
+        Server::Start({.store = store_, .embedded = embedded, .socket = directory.socket()});
     WriteAll(report.get(), static_cast<char>(server.status().code()) + Message(server.status()))
         .IgnoreError();
     report = Fd();
@@ -48,12 +51,12 @@ class Serve : public Command {
     const WorkerSettings settings =
         WorkerSettingsFor({.address = directory.socket()}, directory.path() / "worker", slots_);
     std::jthread worker([&](std::stop_token stop) {
-      const Status status = RunWorker(settings, std::move(stop));
+      const Status status = embedded ? RunWorker(settings, std::move(stop)) : OkStatus();
       if (status.ok()) return;
       Say(Message(status));
       _exit(static_cast<int>(ExitStatus::kBroken));
     });
-    while (clients.Await(kExclusive).ok() && (*server)->has_detached_jobs()) {
+    while (clients.Await(kExclusive).ok() && embedded && (*server)->has_detached_jobs()) {
       clients.Try(kShared);
       while ((*server)->has_detached_jobs()) std::this_thread::sleep_for(100ms);
       clients.Try(kNone);
@@ -81,10 +84,13 @@ StatusOr<std::unique_ptr<Membership>> Membership::Join(const Path& store, int64_
   ASSIGN_OR_RETURN(FileLock server, directory.ServerLock());
   std::unique_ptr<Membership> member(new Membership(std::move(directory), std::move(clients)));
   if (server.Try(kExclusive)) RETURN_IF_ERROR(member->StartServer(std::move(server), slots));
+  ASSIGN_OR_RETURN(const FileLock cluster, member->directory_.ClusterLock());
+  member->in_cluster_ = cluster.Others() != kNone;
   return member;
 }
 
 Membership::~Membership() {
+  if (in_cluster_) return;
   clients_.Try(kNone);
   const StatusOr<FileLock> server = directory_.ServerLock();
   const auto deadline = std::chrono::steady_clock::now() + 10s;

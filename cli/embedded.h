@@ -20,6 +20,8 @@ class Membership {
   ~Membership();
 
   Endpoint endpoint() const { return {.address = directory_.socket()}; }
+  // The server is `winnow coordinator`.
+  bool in_cluster() const { return in_cluster_; }
   Path log() const { return directory_.path() / "log"; }
 
  private:
@@ -31,6 +33,7 @@ class Membership {
   const StoreDirectory directory_;
   const FileLock clients_;
   pid_t child_ = 0;
+  bool in_cluster_ = false;
 };
 
 // The child's command, which is not for users.

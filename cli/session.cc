@@ -1,23 +1,47 @@
 #include "cli/session.h"
 
+#include <cstdlib>
+
+#include "proto/rpc/access_file.h"
+
 namespace winnow {
 
 void Session::Declare(Flags& flags) {
   flags.Optional("--store DIR", store_, "Where jobs and results are kept (default: .winnow)");
+  flags.Optional("--access FILE", access_,
+                 "Use the cluster of this access file (or WINNOW_ACCESS)");
   flags.Switch("--json", json_, "Print the result as JSON");
 }
 
-bool Session::exists() const { return StoreDirectory::Exists(store()); }
+std::string Session::access() const {
+  const char* const variable = std::getenv("WINNOW_ACCESS");
+  return access_.empty() && store_.empty() && variable != nullptr ? variable : access_;
+}
 
-Status Session::OpenToSubmit(int64_t slots) {
+bool Session::exists() const { return !access().empty() || StoreDirectory::Exists(store()); }
+
+Status Session::Open(int64_t slots) {
   if (client_) return OkStatus();
-  ASSIGN_OR_RETURN(membership_, Membership::Join(store(), slots));
-  client_ = std::make_unique<Client>(membership_->endpoint());
+  if (access().empty()) {
+    ASSIGN_OR_RETURN(membership_, Membership::Join(store(), slots));
+    client_ = std::make_unique<Client>(membership_->endpoint());
+    return OkStatus();
+  }
+  if (!store_.empty()) return BadInput("give --store or --access, not both");
+  ASSIGN_OR_RETURN(const Endpoint endpoint, ReadAccessFile(access()));
+  client_ = std::make_unique<Client>(endpoint);
   return OkStatus();
 }
 
+Status Session::OpenToSubmit(int64_t slots) {
+  RETURN_IF_ERROR(Open(slots));
+  if (!embedded() || !StoreDirectory::IsOfCluster(store())) return OkStatus();
+  return Broken("{} is a cluster's store; start `winnow coordinator` on it, or name another",
+                store().string());
+}
+
 Status Session::OpenToRead() {
-  if (exists()) return OpenToSubmit(0);
+  if (exists()) return Open(0);
   return BadInput("there is no store in {}; name one with --store, or a cluster with --access",
                   store().string());
 }
@@ -28,6 +52,7 @@ StatusOr<std::unique_ptr<JobView>> Session::View(const std::string& id) {
 }
 
 Status Session::Lost(const Status& cause) const {
+  if (!embedded()) return Broken("{}; the same command joins the job again", Message(cause));
   const std::string last_words = ReadFile(membership_->log(), 1 << 16).value_or("");
   return Broken("{}; the same command resumes the job{}{}", Message(cause),
                 last_words.empty() ? "" : "\n", last_words);

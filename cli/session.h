@@ -16,7 +16,8 @@ class Session {
   void Declare(Flags& flags);
   bool json() const { return json_; }
 
-  bool embedded() const { return true; }
+  // Needs to have been opened.
+  bool embedded() const { return membership_ && !membership_->in_cluster(); }
   // False if there is certainly nothing to read, and reading should not make a store.
   bool exists() const;
 
@@ -34,7 +35,12 @@ class Session {
  private:
   Path store() const { return store_.empty() ? ".winnow" : store_; }
 
+  // Empty unless the flags or the environment name a cluster.
+  std::string access() const;
+  Status Open(int64_t slots);
+
   std::string store_;
+  std::string access_;
   bool json_ = false;
   std::unique_ptr<Membership> membership_;
   std::unique_ptr<Client> client_;

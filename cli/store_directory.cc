@@ -36,6 +36,10 @@ bool StoreDirectory::Exists(const Path& path) {
   return access((path / "db").c_str(), F_OK) == 0 || errno == EACCES;
 }
 
+bool StoreDirectory::IsOfCluster(const Path& path) {
+  return access((path / "access/keyring").c_str(), F_OK) == 0;
+}
+
 StatusOr<StoreDirectory> StoreDirectory::Open(const Path& path) {
   std::error_code error;
   if (exists(path, error) && !is_directory(path, error)) {

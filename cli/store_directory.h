@@ -29,6 +29,8 @@ class FileLock {
 class StoreDirectory {
  public:
   static bool Exists(const Path& path);
+  // `winnow coordinator` has served it, so its jobs are not for an embedded worker.
+  static bool IsOfCluster(const Path& path);
   // Makes it if need be. One that holds other files keeps its permissions: all that winnow puts in
   // it is owner-only by itself.
   static StatusOr<StoreDirectory> Open(const Path& path);
@@ -44,6 +46,8 @@ class StoreDirectory {
   StatusOr<FileLock> StartLock() const { return FileLock::Open(path_ / "start.lock"); }
   // Shared by all who need an embedded server. That takes it exclusively, and then exits.
   StatusOr<FileLock> ClientsLock() const { return FileLock::Open(path_ / "clients.lock"); }
+  // Held by `winnow coordinator`, besides the server's lock.
+  StatusOr<FileLock> ClusterLock() const { return FileLock::Open(path_ / "cluster.lock"); }
 
  private:
   StoreDirectory(Path path, Fd handle) : path_(std::move(path)), handle_(std::move(handle)) {}

@@ -19,6 +19,7 @@ void SubmitCommand::Declare(Flags& flags) {
   flags.Optional("--name NAME", name_, "What to call the job, instead of its file's name for it");
   flags.Optional("--priority N", priority_, -1000, 1000, "Higher goes first (default: 0)");
   flags.List("--arch LIST", archs_, "Run once on each such device class, such as gfx942,gfx12");
+  flags.List("--pool LIST", pools_, "The workers to run on (default: those of the token)");
   flags.Optional("--measurements LEVEL", measurements_, "summary (default), or full: every sample");
   flags.Switch("--detach", detach_, "Print the job's id and leave it running");
   flags.Switch("--dry-run", dry_run_, "Check the job and print its size, without running it");
@@ -66,6 +67,10 @@ Status SubmitCommand::SetOptions(pb::Options& options) const {
     return BadInput("--measurements {}: choose summary or full", measurements_);
   }
   options.set_full_measurements(measurements_ == "full");
+  for (const std::string& pool : pools_) {
+    if (!IsPrintable(pool)) return BadInput("--pool {}: name a pool of workers", pool);
+    options.add_pools(pool);
+  }
   for (const std::string& arch : archs_) {
     if (!IsPrintable(arch)) return BadInput("--arch {}: name a chip, such as gfx942", arch);
     options.add_archs(arch);

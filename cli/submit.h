@@ -32,6 +32,7 @@ class SubmitCommand : public Command {
   std::string config_;
   std::string measurements_ = "summary";
   std::vector<std::string> archs_;
+  std::vector<std::string> pools_;
   int64_t priority_ = 0;
   bool detach_ = false;
   bool dry_run_ = false;

@@ -8,13 +8,17 @@
 
 namespace winnow {
 
-WorkerSettings WorkerSettingsFor(Endpoint coordinator, Path directory, int64_t slots) {
+std::string HostName() {
   utsname host{};
   uname(&host);
+  return host.nodename;
+}
+
+WorkerSettings WorkerSettingsFor(Endpoint coordinator, Path directory, int64_t slots) {
   return {.coordinator = std::move(coordinator),
           .directory = std::move(directory),
           .slots = slots != 0 ? static_cast<size_t>(slots) : std::thread::hardware_concurrency(),
-          .name = host.nodename,
+          .name = HostName(),
           .open = OpenAnyWorkload};
 }
 

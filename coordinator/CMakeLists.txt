@@ -1,4 +1,5 @@
+find_package(gRPC REQUIRED)
 find_package(RocksDB REQUIRED)
 
 winnow_library(coordinator PUBLIC winnow_protocol winnow_os
-                           PRIVATE winnow_rpc RocksDB::rocksdb-shared)
+                           PRIVATE winnow_rpc gRPC::grpc++_reflection OpenSSL::Crypto RocksDB::rocksdb-shared)

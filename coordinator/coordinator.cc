@@ -3,28 +3,45 @@
 #include <algorithm>
 
 #include "os/random.h"
+#include "proto/outcome.h"
 
 namespace winnow {
 namespace {
 
 using namespace std::chrono_literals;
 
+// A watcher that falls this far behind misses some progress, but never the last.
+constexpr size_t kMaxUnreadProgress = 32;
+
+LogFields FieldsOf(const pb::JobRecord& job) {
+  LogFields fields = {{"job", static_cast<int64_t>(job.id())},
+                      {"name", job.name()},
+                      {"submitter", job.submitter()},
+                      {"priority", int64_t{job.priority()}},
+                      {"state", std::string(Name(job.state()))}};
+  if (!job.error().empty()) fields.emplace_back("error", job.error());
+  return fields;
+}
+
 int64_t UnixMilliseconds() { return std::chrono::system_clock::now().time_since_epoch() / 1ms; }
 
 }  // namespace
 
-Coordinator::Coordinator(std::unique_ptr<Database> database, BlobDirectory blobs, bool embedded)
+Coordinator::Coordinator(std::unique_ptr<Database> database, BlobDirectory blobs, bool embedded,
+                         Log log)
     : database_(std::move(database)),
       blobs_(std::move(blobs)),
       embedded_(embedded),
+      log_(std::move(log)),
       store_(*database_),
       scheduler_(store_, {.embedded = embedded, .seed = RandomId()}) {}
 
-StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Path& directory, bool embedded) {
+StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Path& directory, bool embedded,
+                                                         Log log) {
   ASSIGN_OR_RETURN(auto database, OpenRocksDatabase(directory / "db"));
   ASSIGN_OR_RETURN(BlobDirectory blobs, BlobDirectory::Open(directory / "blobs"));
   std::unique_ptr<Coordinator> coordinator(
-      new Coordinator(std::move(database), std::move(blobs), embedded));
+      new Coordinator(std::move(database), std::move(blobs), embedded, std::move(log)));
   RETURN_IF_ERROR(coordinator->scheduler_.Recover());
   coordinator->thread_ = std::jthread(&Coordinator::Loop, coordinator.get());
   return coordinator;
@@ -57,6 +74,7 @@ StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Submit(
     RETURN_IF_ERROR(failure_);
     ASSIGN_OR_RETURN(const auto submitted, scheduler.Submit(submission, UnixMilliseconds()));
     AddWatcher(watcher, submitted.job, submitted.resumed);
+    log_("job_submitted", FieldsOf(scheduler.book().WithId(submitted.job)->record()));
     return OkStatus();
   });
   if (status.ok()) return watcher;
@@ -64,10 +82,10 @@ StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Submit(
   return status;
 }
 
-StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Watch(const pb::JobRef& job) {
+StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Watch(const FindJob& find) {
   auto watcher = std::make_shared<Watcher>();
   const Status status = Call([&](Scheduler& scheduler) {
-    ASSIGN_OR_RETURN(const pb::JobStatus* const found, scheduler.book().Find(job));
+    ASSIGN_OR_RETURN(const pb::JobStatus* const found, find(scheduler));
     AddWatcher(watcher, found->record().id(), /*resumed=*/false);
     return OkStatus();
   });
@@ -87,9 +105,11 @@ void Coordinator::Unwatch(std::shared_ptr<Watcher> watcher) {
   });
 }
 
-std::shared_ptr<Coordinator::Link> Coordinator::Connect() {
+std::shared_ptr<Coordinator::Link> Coordinator::Connect(const std::string& peer,
+                                                        const std::string& token_name) {
   auto link = std::make_shared<Link>();
   link->id = next_worker_++;
+  link->identity = {{"peer", peer}, {"token", token_name}};
   events_.Put([this, link] { links_[link->id] = link; });
   return link;
 }
@@ -98,6 +118,11 @@ void Coordinator::Receive(std::shared_ptr<Link> link, pb::FromWorker message) {
   events_.Put([this, link = std::move(link), message = std::move(message)] {
     if (!links_.contains(link->id)) return;
     const Status status = scheduler_.Receive(link->id, message);
+    if (status.ok() && message.has_hello()) {
+      link->identity.emplace_back("worker", message.hello().name());
+      link->identity.emplace_back("pool", message.hello().pool());
+      log_("worker_connected", link->identity);
+    }
     if (status.ok()) return;
     link->outgoing.Put(status);
     Disconnect(link);
@@ -107,7 +132,7 @@ void Coordinator::Receive(std::shared_ptr<Link> link, pb::FromWorker message) {
 void Coordinator::Disconnect(std::shared_ptr<Link> link) {
   link->outgoing.Close();
   events_.Put([this, link = std::move(link)] {
-    links_.erase(link->id);
+    if (links_.erase(link->id) != 0) log_("worker_disconnected", link->identity);
     scheduler_.Lost(link->id);
   });
 }
@@ -117,6 +142,10 @@ void Coordinator::Loop() {
   while (const auto events = events_.Take(patience)) {
     for (const auto& event : *events) event();
     auto output = scheduler_.Advance(std::chrono::steady_clock::now().time_since_epoch());
+    if (failure_.ok() != output.ok()) {
+      log_(output.ok() ? "store_recovered" : "store_failed",
+           {{"error", Message(output.ok() ? failure_ : output.status())}});
+    }
     failure_ = output.status();
     patience = output.ok() && output->again ? 0ms : 100ms;
     if (output.ok()) {
@@ -138,9 +167,11 @@ void Coordinator::Publish(Scheduler::Output output) {
     const bool ended = record.state() != pb::JobRecord::RUNNING;
     const auto [first, last] = watchers_.equal_range(record.id());
     for (auto watcher = first; watcher != last; ++watcher) {
-      watcher->second->feed.Put(progress);
-      if (ended) watcher->second->feed.Close();
+      auto& feed = watcher->second->feed;
+      if (ended || feed.size() < kMaxUnreadProgress) feed.Put(progress);
+      if (ended) feed.Close();
     }
+    if (ended) log_("job_ended", FieldsOf(record));
     if (ended) watchers_.erase(first, last);
   }
 }
@@ -157,7 +188,7 @@ void Coordinator::PublishFailure(const Status& failure) {
     pb::JobStatus& status = *progress.mutable_status() = *scheduler_.book().WithId(job);
     status.mutable_record()->set_state(pb::JobRecord::RUNNING);
     status.set_waiting_for(Message(failure));
-    watcher->feed.Put(progress);
+    if (watcher->feed.size() < kMaxUnreadProgress) watcher->feed.Put(progress);
   }
 }
 

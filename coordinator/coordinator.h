@@ -11,6 +11,7 @@
 #include "coordinator/database.h"
 #include "coordinator/scheduler.h"
 #include "os/blob_directory.h"
+#include "os/log.h"
 #include "os/mailbox.h"
 
 namespace winnow {
@@ -29,19 +30,21 @@ class Coordinator {
   struct Link {
     Mailbox<StatusOr<pb::ToWorker>> outgoing;
     WorkerId id = 0;
+    LogFields identity;
   };
+  using FindJob = std::function<StatusOr<const pb::JobStatus*>(Scheduler&)>;
 
-  static StatusOr<std::unique_ptr<Coordinator>> Open(const Path& directory, bool embedded);
+  static StatusOr<std::unique_ptr<Coordinator>> Open(const Path& directory, bool embedded, Log log);
   ~Coordinator();
 
   // Runs `call` on the scheduler's thread, and returns when its effects are on disk.
   Status Call(const std::function<Status(Scheduler&)>& call);
 
   StatusOr<std::shared_ptr<Watcher>> Submit(const pb::Submission& submission);
-  StatusOr<std::shared_ptr<Watcher>> Watch(const pb::JobRef& job);
+  StatusOr<std::shared_ptr<Watcher>> Watch(const FindJob& find);
   void Unwatch(std::shared_ptr<Watcher> watcher);
 
-  std::shared_ptr<Link> Connect();
+  std::shared_ptr<Link> Connect(const std::string& peer, const std::string& token_name);
   void Receive(std::shared_ptr<Link> link, pb::FromWorker message);
   void Disconnect(std::shared_ptr<Link> link);
 
@@ -50,7 +53,7 @@ class Coordinator {
   const BlobDirectory& blobs() const { return blobs_; }
 
  private:
-  Coordinator(std::unique_ptr<Database> database, BlobDirectory blobs, bool embedded);
+  Coordinator(std::unique_ptr<Database> database, BlobDirectory blobs, bool embedded, Log log);
 
   // These run on the scheduler's thread, which alone touches the members from `store_` on.
   void Loop();
@@ -61,6 +64,7 @@ class Coordinator {
   const std::unique_ptr<Database> database_;
   const BlobDirectory blobs_;
   const bool embedded_;
+  const Log log_;
   std::atomic<WorkerId> next_worker_ = 1;
   Mailbox<std::function<void()>> events_;
 

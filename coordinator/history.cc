@@ -18,6 +18,8 @@ uint64_t LineageOf(const pb::Job& job, const pb::Contest& contest) {
   const pb::Problem& problem = job.problems(contest.problem());
   Digest digest;
   digest.Add(job.kind()).Add(job.backend()).Add(job.subject()).Add(Name(contest.device_class()));
+  // What one pool has measured must not decide the jobs of another.
+  for (const std::string& pool : job.options().pools()) digest.Add(pool);
   return digest.Add(ToString(FromProto(problem.variables()))).Short();
 }
 

@@ -39,6 +39,18 @@ pb::JobStatus* JobBook::Unfinished(const std::string& digest, const std::string&
   return nullptr;
 }
 
+const pb::JobStatus* JobBook::Retried(const pb::Submission& submission) const {
+  if (submission.nonce() == 0) return nullptr;
+  for (const auto& [id, status] : jobs_ | std::views::reverse) {
+    const pb::JobRecord& record = status.record();
+    if (std::ranges::count(record.nonces(), submission.nonce()) != 0 &&
+        record.submitter() == submission.submitter()) {
+      return &status;
+    }
+  }
+  return nullptr;
+}
+
 StatusOr<pb::JobStatus*> JobBook::Find(const pb::JobRef& reference) {
   if (uint64_t id = 0; absl::SimpleAtoi(reference.id(), &id) && jobs_.contains(id))
     return WithId(id);

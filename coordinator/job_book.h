@@ -28,6 +28,8 @@ class JobBook {
   pb::JobStatus* WithId(uint64_t id);
   // The submitter's latest job with this digest, if it can be continued.
   pb::JobStatus* Unfinished(const std::string& digest, const std::string& submitter);
+  // The job that an earlier try of this submission started or joined.
+  const pb::JobStatus* Retried(const pb::Submission& submission) const;
   // By id; or the latest of that name; or for "last", the one most recently submitted or resumed.
   StatusOr<pb::JobStatus*> Find(const pb::JobRef& reference);
   pb::JobList Latest(size_t most) const;

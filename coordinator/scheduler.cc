@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coordinator/rights.h"
 #include "proto/convert.h"
 
 namespace winnow {
@@ -9,6 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr int kNoncesKept = 64;
 constexpr Duration kTick = 100ms;
 
 }  // namespace
@@ -33,6 +35,7 @@ Status Scheduler::Recover() {
 StatusOr<Scheduler::Submitted> Scheduler::Submit(const pb::Submission& submission,
                                                  int64_t unix_ms) {
   if (submission.job().problems().empty()) return BadInput("the job has no problem");
+  if (const pb::JobStatus* job = book_.Retried(submission)) return Submitted{job->record().id()};
   const std::string digest = DigestOf(submission.job());
   pb::JobStatus* status = book_.Unfinished(digest, submission.submitter());
   const bool resumed = status != nullptr;
@@ -44,6 +47,7 @@ StatusOr<Scheduler::Submitted> Scheduler::Submit(const pb::Submission& submissio
     record.set_name(submission.job().name());
     record.set_digest(digest);
     record.set_submitter(submission.submitter());
+    *record.mutable_pools() = submission.job().options().pools();
     record.set_state(pb::JobRecord::INTERRUPTED);
     store_.PutJob(record.id(), submission.job());
     status = &book_.Add(std::move(added));
@@ -51,6 +55,9 @@ StatusOr<Scheduler::Submitted> Scheduler::Submit(const pb::Submission& submissio
   ASSIGN_OR_RETURN(OpenJob* const job, Open(*status));
   pb::JobRecord& record = *status->mutable_record();
   record.set_submitted_unix_ms(unix_ms);
+  if (record.nonces_size() == kNoncesKept) record.mutable_nonces()->erase(record.nonces().begin());
+  record.add_nonces(submission.nonce());
+  record.set_may_publish(submission.may_publish());
   record.set_priority(submission.priority());
   record.set_detached(submission.detached() || (job->running() && record.detached()));
   if (!job->running()) Restart(*job);
@@ -155,7 +162,10 @@ Status Scheduler::Greet(WorkerId id, const pb::Hello& hello) {
   workers_[id] = {.name = hello.name(), .slots = std::max<size_t>(hello.slots(), 1)};
   workers_[id].draining = drained_.contains(hello.name());
   (workers_[id].hello = hello).clear_held();
-  const auto running = [&](uint64_t job) { return jobs_.contains(job) && jobs_[job]->running(); };
+  const auto running = [&](uint64_t job) {
+    return jobs_.contains(job) && jobs_[job]->running() &&
+           RunsIn(jobs_[job]->record(), hello.pool());
+  };
   const bool stale = std::ranges::any_of(
       hello.held(), [&](const pb::Lease& lease) { return !IsOfThisEpoch(lease.id()); });
   for (const uint64_t job : hello.jobs()) {
@@ -177,7 +187,7 @@ Status Scheduler::Greet(WorkerId id, const pb::Hello& hello) {
 }
 
 void Scheduler::Offer(WorkerId worker, OpenJob& job) {
-  if (workers_[worker].draining) return;
+  if (workers_[worker].draining || !RunsIn(job.record(), workers_[worker].hello.pool())) return;
   job.Offered(worker, workers_[worker].name);
   pb::Offer& offer = *Send(worker).mutable_offer();
   offer.set_id(job.record().id());
@@ -187,7 +197,7 @@ void Scheduler::Offer(WorkerId worker, OpenJob& job) {
 
 void Scheduler::Accept(WorkerId worker, const pb::Answer& answer) {
   const auto job = jobs_.find(answer.job());
-  if (job == jobs_.end()) return;
+  if (job == jobs_.end() || !RunsIn(job->second->record(), workers_[worker].hello.pool())) return;
   job->second->Answered(worker, answer);
   workers_[worker].answers[answer.job()] = answer;
   if (!answer.devices().empty()) return;
@@ -210,7 +220,7 @@ Status Scheduler::Deliver(WorkerId worker, const pb::Delivery& delivery) {
     if (number > applied) {
       applied = number;
       OpenJob* job = IsOfThisEpoch(entry.lease()) ? JobOf(entry.contest()) : nullptr;
-      if (job != nullptr) job->Apply(entry);
+      if (job != nullptr && RunsIn(job->record(), workers_[worker].hello.pool())) job->Apply(entry);
     }
     const auto lease = leases_.find(entry.lease());
     if (!entry.ends_lease() || lease == leases_.end()) continue;

@@ -1,11 +1,8 @@
-#include "coordinator/server.h"
-
 #include <absl/cleanup/cleanup.h>
-#include <grpcpp/security/server_credentials.h>
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
+#include <unistd.h>
 
-#include "coordinator/coordinator.h"
+#include "coordinator/rights.h"
+#include "coordinator/service.h"
 #include "proto/rpc/channel.h"
 #include "proto/rpc/service.grpc.pb.h"
 
@@ -20,9 +17,18 @@ constexpr size_t kJobsListed = 100;
 
 Status Gone() { return absl::CancelledError("the other end has gone"); }
 
+StatusOr<const pb::JobStatus*> Find(Scheduler& scheduler, const pb::Grant& grant, pb::JobRef job) {
+  Vouch(grant, job);
+  ASSIGN_OR_RETURN(const pb::JobStatus* const status, scheduler.book().Find(job));
+  RETURN_IF_ERROR(CheckSees(grant, status->record()));
+  return status;
+}
+
+// The gate has checked each caller's role. What depends on the job is checked here.
 class Service : public pb::Coordinator::Service {
  public:
-  explicit Service(Coordinator& coordinator) : coordinator_(coordinator) {}
+  Service(Coordinator& coordinator, Gate& gate, int64_t max_upload_mib)
+      : coordinator_(coordinator), gate_(gate), max_upload_mib_(max_upload_mib) {}
 
   grpc::Status Missing(Context*, const pb::Blobs* asked, pb::Blobs* missing) override {
     for (const std::string& digest : asked->digests()) {
@@ -31,105 +37,169 @@ class Service : public pb::Coordinator::Service {
     return grpc::Status::OK;
   }
 
-  grpc::Status Upload(Context*, grpc::ServerReader<pb::Piece>* reader, pb::Blob* blob) override {
-    const auto digest = coordinator_.blobs().Add([&](std::string& bytes) {
-      pb::Piece piece;
-      const bool more = reader->Read(&piece);
-      bytes = std::move(*piece.mutable_data());
-      return more;
+  grpc::Status Upload(Context* context, grpc::ServerReader<pb::Piece>* reader,
+                      pb::Blob* blob) override {
+    return gate_.Serve(context, [&](const pb::Grant&) {
+      int64_t room = max_upload_mib_ << 20;
+      const auto next = [&](std::string& bytes) -> StatusOr<bool> {
+        pb::Piece piece;
+        if (!reader->Read(&piece)) return context->IsCancelled() ? StatusOr<bool>(Gone()) : false;
+        bytes = std::move(*piece.mutable_data());
+        room -= std::ssize(bytes);
+        if (room >= 0) return true;
+        return BadInput("the coordinator takes files of up to {} MiB; its --max-upload raises that",
+                        max_upload_mib_);
+      };
+      ASSIGN_OR_RETURN(*blob->mutable_digest(), coordinator_.blobs().Add(next));
+      return OkStatus();
     });
-    if (digest.ok()) blob->set_digest(*digest);
-    return ToGrpc(digest.status());
   }
 
-  grpc::Status Download(Context*, const pb::Blob* blob,
+  grpc::Status Download(Context* context, const pb::Portion* blob,
                         grpc::ServerWriter<pb::Piece>* writer) override {
-    const std::optional<Path> path = coordinator_.blobs().Find(blob->digest());
-    if (!path) return ToGrpc(absl::DataLossError("the store has lost one of the job's files"));
-    return ToGrpc(ReadPieces(*path, [&](std::string_view bytes) {
+    return gate_.Serve(context, [&](const pb::Grant&) {
+      const std::optional<Path> path = coordinator_.blobs().Find(blob->digest());
+      if (!path) return absl::DataLossError("the store has lost one of the job's files");
+      ASSIGN_OR_RETURN(const Fd file, OpenFile(*path, O_RDONLY));
       pb::Piece piece;
-      piece.set_data(std::string(bytes));
-      return writer->Write(piece) ? OkStatus() : Gone();
-    }));
+      for (auto offset = static_cast<off_t>(blob->offset());;) {
+        std::string& bytes = *piece.mutable_data();
+        bytes.resize(kPageBytes);
+        const ssize_t size = pread(file.get(), bytes.data(), bytes.size(), offset);
+        if (size <= 0) return size == 0 ? OkStatus() : ErrnoError("read " + path->string());
+        bytes.resize(size);
+        offset += size;
+        if (!writer->Write(piece)) return Gone();
+      }
+    });
   }
 
-  grpc::Status Submit(Context* context, const pb::Submission* submission,
+  grpc::Status Submit(Context* context, const pb::Submission* claimed,
                       grpc::ServerWriter<pb::Progress>* writer) override {
-    return ToGrpc(
-        Feed(*context, coordinator_.Submit(*submission), submission->detached(), *writer));
+    return gate_.Serve(context, [&](const pb::Grant& grant) {
+      pb::Submission submission = *claimed;
+      RETURN_IF_ERROR(Vouch(grant, submission));
+      return Feed(*context, coordinator_.Submit(submission), submission.detached(), *writer);
+    });
   }
 
   grpc::Status Watch(Context* context, const pb::JobRef* job,
                      grpc::ServerWriter<pb::Progress>* writer) override {
-    return ToGrpc(Feed(*context, coordinator_.Watch(*job), /*once=*/false, *writer));
-  }
-
-  grpc::Status Steer(Context*, const pb::Control* control, pb::JobRecord* record) override {
-    return ToGrpc(coordinator_.Call([&](Scheduler& scheduler) {
-      ASSIGN_OR_RETURN(*record, scheduler.Steer(*control));
-      return OkStatus();
-    }));
-  }
-
-  grpc::Status List(Context*, const pb::Empty*, pb::JobList* list) override {
-    return ToGrpc(coordinator_.Call([&](Scheduler& scheduler) {
-      *list = scheduler.book().Latest(kJobsListed);
-      return OkStatus();
-    }));
-  }
-
-  grpc::Status Describe(Context*, const pb::JobRef* job, pb::Description* description) override {
-    const Status found = coordinator_.Call([&](Scheduler& scheduler) {
-      ASSIGN_OR_RETURN(const pb::JobStatus* const status, scheduler.book().Find(*job));
-      *description->mutable_status() = *status;
-      return OkStatus();
+    return gate_.Serve(context, [&](const pb::Grant& grant) {
+      const auto find = [&](Scheduler& scheduler) { return Find(scheduler, grant, *job); };
+      return Feed(*context, coordinator_.Watch(find), /*once=*/false, *writer);
     });
-    if (!found.ok()) return ToGrpc(found);
-    Store store = coordinator_.Reader();
-    const uint64_t id = description->status().record().id();
-    *description->mutable_job() = store.Job(id);
-    for (pb::Contest& contest : store.Contests(id)) {
-      *description->mutable_status()->add_contests() = std::move(contest);
-    }
-    return ToGrpc(store.status());
   }
 
-  grpc::Status Results(Context*, const pb::CandidateRef* from,
+  grpc::Status Steer(Context* context, const pb::Control* claimed, pb::JobRecord* record) override {
+    return gate_.Serve(context, [&](const pb::Grant& grant) {
+      pb::Control control = *claimed;
+      Vouch(grant, *control.mutable_job());
+      return coordinator_.Call([&](Scheduler& scheduler) {
+        ASSIGN_OR_RETURN(const pb::JobStatus* const status, Find(scheduler, grant, control.job()));
+        RETURN_IF_ERROR(CheckSteers(grant, status->record(), control));
+        ASSIGN_OR_RETURN(*record, scheduler.Steer(control));
+        return OkStatus();
+      });
+    });
+  }
+
+  grpc::Status List(Context* context, const pb::Empty*, pb::JobList* list) override {
+    return gate_.Serve(context, [&](const pb::Grant& grant) {
+      return coordinator_.Call([&](Scheduler& scheduler) {
+        for (const pb::JobList latest = scheduler.book().Latest(kJobsListed);
+             const pb::JobStatus& job : latest.jobs()) {
+          if (CheckSees(grant, job.record()).ok()) *list->add_jobs() = job;
+        }
+        return OkStatus();
+      });
+    });
+  }
+
+  grpc::Status Describe(Context* context, const pb::JobRef* job,
+                        pb::Description* description) override {
+    return gate_.Serve(context, [&](const pb::Grant& grant) {
+      RETURN_IF_ERROR(coordinator_.Call([&](Scheduler& scheduler) {
+        ASSIGN_OR_RETURN(const pb::JobStatus* const status, Find(scheduler, grant, *job));
+        *description->mutable_status() = *status;
+        return OkStatus();
+      }));
+      Store store = coordinator_.Reader();
+      const uint64_t id = description->status().record().id();
+      *description->mutable_job() = store.Job(id);
+      for (pb::Contest& contest : store.Contests(id)) {
+        *description->mutable_status()->add_contests() = std::move(contest);
+      }
+      return store.status();
+    });
+  }
+
+  grpc::Status Results(Context* context, const pb::CandidateRef* from,
                        grpc::ServerWriter<pb::Page>* writer) override {
-    Store store = coordinator_.Reader();
-    pb::Page page;
-    size_t bytes = 0;
-    store.ScanResults(from->contest(), from->index(), [&](Index index, std::string_view result) {
-      page.add_indices(index);
-      page.add_results(result.data(), result.size());
-      bytes += result.size() + sizeof index;
-      if (bytes < kPageBytes) return true;
-      const bool sent = writer->Write(page);
-      page.Clear();
-      bytes = 0;
-      return sent;
+    return Read(context, from->contest(), [&](Store& store) {
+      pb::Page page;
+      size_t bytes = 0;
+      store.ScanResults(from->contest(), from->index(), [&](Index index, std::string_view result) {
+        page.add_indices(index);
+        page.add_results(result.data(), result.size());
+        bytes += result.size() + sizeof index;
+        if (bytes < kPageBytes) return true;
+        const bool sent = writer->Write(page);
+        page.Clear();
+        bytes = 0;
+        return sent;
+      });
+      writer->Write(page);
     });
-    writer->Write(page);
-    return ToGrpc(store.status());
   }
 
-  grpc::Status ResultOf(Context*, const pb::CandidateRef* candidate, pb::Result* result) override {
-    Store store = coordinator_.Reader();
-    *result = store.Result(candidate->contest(), candidate->index());
-    return ToGrpc(store.status());
+  grpc::Status ResultOf(Context* context, const pb::CandidateRef* candidate,
+                        pb::Result* result) override {
+    return Read(context, candidate->contest(), [&](Store& store) {
+      *result = store.Result(candidate->contest(), candidate->index());
+    });
   }
 
-  grpc::Status ArtifactsOf(Context*, const pb::CandidateRef* candidate, pb::Piece* piece) override {
-    Store store = coordinator_.Reader();
-    piece->set_data(store.Artifacts(candidate->contest(), candidate->index()).value_or(""));
-    return ToGrpc(store.status());
+  grpc::Status ArtifactsOf(Context* context, const pb::CandidateRef* candidate,
+                           pb::Piece* piece) override {
+    return Read(context, candidate->contest(), [&](Store& store) {
+      piece->set_data(store.Artifacts(candidate->contest(), candidate->index()).value_or(""));
+    });
   }
 
   grpc::Status Work(Context* context,
                     grpc::ServerReaderWriter<pb::ToWorker, pb::FromWorker>* stream) override {
-    const std::shared_ptr<Coordinator::Link> link = coordinator_.Connect();
+    return gate_.Serve(context, [&](const pb::Grant& grant) {
+      Converse(*context, grant, *stream);
+      return OkStatus();
+    });
+  }
+
+ private:
+  // Serves a call that reads one contest's results.
+  grpc::Status Read(Context* context, uint64_t contest, const std::function<void(Store&)>& read) {
+    return gate_.Serve(context, [&](const pb::Grant& grant) {
+      Store store = coordinator_.Reader();
+      if (!grant.pools().empty()) {
+        pb::JobRef job;
+        job.set_id(std::to_string(store.JobOfContest(contest).value_or(0)));
+        RETURN_IF_ERROR(coordinator_.Call(
+            [&](Scheduler& scheduler) { return Find(scheduler, grant, job).status(); }));
+      }
+      read(store);
+      return store.status();
+    });
+  }
+
+  void Converse(Context& context, const pb::Grant& grant,
+                grpc::ServerReaderWriter<pb::ToWorker, pb::FromWorker>& stream) {
+    context.AddInitialMetadata(kAdmittedHeader, "1");
+    stream.SendInitialMetadata();
+    const std::shared_ptr<Coordinator::Link> link =
+        coordinator_.Connect(context.peer(), grant.name());
     const std::jthread reader([&] {
-      for (pb::FromWorker message; stream->Read(&message);) {
+      for (pb::FromWorker message; stream.Read(&message);) {
+        if (message.has_hello()) Vouch(grant, *message.mutable_hello());
         coordinator_.Receive(link, std::move(message));
       }
       coordinator_.Disconnect(link);
@@ -137,20 +207,19 @@ class Service : public pb::Coordinator::Service {
     while (const auto messages = link->outgoing.Take()) {
       for (const StatusOr<pb::ToWorker>& message : *messages) {
         if (message.ok()) {
-          stream->Write(*message);
+          stream.Write(*message);
           continue;
         }
         // A status could be returned only once the reader has ended, which is up to the worker.
+        gate_.Refused(message.status(), context.peer());
         pb::ToWorker refusal;
         refusal.set_refusal(Message(message.status()));
-        stream->Write(refusal);
-        context->TryCancel();
+        stream.Write(refusal);
+        context.TryCancel();
       }
     }
-    return grpc::Status::OK;
   }
 
- private:
   Status Feed(const Context& context,
               const StatusOr<std::shared_ptr<Coordinator::Watcher>>& watcher, bool once,
               grpc::ServerWriter<pb::Progress>& writer) {
@@ -168,48 +237,15 @@ class Service : public pb::Coordinator::Service {
   }
 
   Coordinator& coordinator_;
-};
-
-class GrpcServer : public Server {
- public:
-  explicit GrpcServer(std::unique_ptr<Coordinator> coordinator)
-      : coordinator_(std::move(coordinator)), service_(*coordinator_) {}
-
-  ~GrpcServer() override {
-    if (server_) server_->Shutdown(std::chrono::system_clock::now());
-  }
-
-  Status Listen(const Settings& settings) {
-    grpc::ServerBuilder builder;
-    builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-    builder.AddListeningPort(settings.socket, grpc::InsecureServerCredentials());
-    builder.RegisterService(&service_);
-    server_ = builder.BuildAndStart();
-    return server_ ? OkStatus() : Broken("cannot listen in {}", settings.store.string());
-  }
-
-  bool has_detached_jobs() override {
-    bool any = false;
-    const Status written = coordinator_->Call([&](Scheduler& scheduler) {
-      any = scheduler.has_detached_jobs();
-      return OkStatus();
-    });
-    return any && written.ok();
-  }
-
- private:
-  const std::unique_ptr<Coordinator> coordinator_;
-  Service service_;
-  std::unique_ptr<grpc::Server> server_;
+  Gate& gate_;
+  const int64_t max_upload_mib_;
 };
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) {
-  ASSIGN_OR_RETURN(auto coordinator, Coordinator::Open(settings.store, settings.embedded));
-  auto server = std::make_unique<GrpcServer>(std::move(coordinator));
-  RETURN_IF_ERROR(server->Listen(settings));
-  return server;
+std::unique_ptr<grpc::Service> CoordinatorService(Coordinator& coordinator, Gate& gate,
+                                                  int64_t max_upload_mib) {
+  return std::make_unique<Service>(coordinator, gate, max_upload_mib);
 }
 
 }  // namespace winnow

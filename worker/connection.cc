@@ -21,51 +21,116 @@ using Stream = grpc::ClientReaderWriter<pb::FromWorker, pb::ToWorker>;
 
 // Results wait this long for company, unless the coordinator is waiting for them.
 constexpr Duration kDeliveryInterval = 25ms;
+// What a stopped worker cannot deliver in this time stays in its outbox.
+constexpr Duration kLeavingTime = 5s;
 
 class Connection {
  public:
   Connection(const WorkerSettings& settings, const Path& directory, std::unique_ptr<Outbox> outbox)
       : settings_(settings),
-        stub_(pb::Coordinator::NewStub(OpenChannel(settings.coordinator))),
+        channel_(OpenChannel(settings.coordinator)),
+        stub_(pb::Coordinator::NewStub(channel_)),
         outbox_(std::move(outbox)),
         worker_({.directory = directory,
                  .slots = settings.slots,
                  .open = settings.open,
                  .download = std::bind_front(&Connection::Download, this),
                  .report = std::bind_front(&Connection::Report, this)},
-                settings.name,
-                [this](pb::FromWorker message) { outgoing_.Put(std::move(message)); }) {}
+                settings.name, [this](pb::FromWorker message) {
+                  if (!leaving_) outgoing_.Put(std::move(message));
+                }) {}
 
-  // Returns when the connection is lost, with an error if there is no point in another.
-  Status Converse(const std::stop_token& stop) {
+  Status Run(const std::stop_token& stop) {
+    std::string reported;
+    while (!stop.stop_requested()) {
+      const grpc::Status ending = Converse(stop);
+      if (!IsCutOff(ending) && !ending.ok()) return Broken("{}", ending.error_message());
+      if (stop.stop_requested()) break;
+      const Status why = Unreachable(settings_.coordinator, ending);
+      // At first it is the access file that is wrong. Later, an impostor must not end the worker.
+      if (IsUntrusted(ending) && connections_ == 0) return why;
+      // Each attempt fails in much the same way.
+      const std::string outage = fmt::format("{} {}", connections_, IsUntrusted(ending));
+      if (std::exchange(reported, outage) != outage) {
+        settings_.log("disconnected", {{"reason", Message(why)}});
+      }
+      AwaitConnection(*channel_);
+    }
+    return OkStatus();
+  }
+
+ private:
+  // Returns when the connection is lost, or the worker has left.
+  grpc::Status Converse(const std::stop_token& stop) {
     grpc::ClientContext context;
-    context.set_wait_for_ready(true);
-    const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
-    const std::unique_ptr<Stream> stream = stub_->Work(&context);
+    std::unique_ptr<Stream> stream;
+    {
+      const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+      stream = stub_->Work(&context);
+      stream->WaitForInitialMetadata();
+    }
+    if (!context.GetServerInitialMetadata().contains(kAdmittedHeader)) {
+      context.TryCancel();
+      return stream->Finish();
+    }
+    ++connections_;
+    settings_.log("connected", {{"address", settings_.coordinator.address}});
 
     outgoing_.Take(0ms);  // The coordinator will ask again for whatever these said.
     outbox_->Rewind();
     pb::FromWorker hello;
     *hello.mutable_hello() = worker_.Greet();
-    if (stream->Write(hello)) settings_.log("connected to " + settings_.coordinator.address);
+    stream->Write(hello);
     std::jthread writer([&](const std::stop_token& ended) { Write(*stream, ended); });
+    // Reading is what answers pings, so it must not wait for a message to be handled.
+    Mailbox<pb::ToWorker> incoming;
+    std::jthread reader([&] {
+      for (pb::ToWorker message; stream->Read(&message);) {
+        if (message.has_receipt()) outbox_->Acknowledge(message.receipt());
+        incoming.Put(std::move(message));
+      }
+      incoming.Close();
+    });
 
-    Status refusal;
-    for (pb::ToWorker message; stream->Read(&message);) {
-      if (message.has_receipt()) outbox_->Acknowledge(message.receipt());
-      if (message.has_refusal()) refusal = Broken("{}", message.refusal());
-      worker_.Handle(message);
+    const std::string refusal = Obey(incoming, stop);
+    if (stop.stop_requested()) {
+      Leave(incoming);
+      context.TryCancel();
     }
+    reader.join();
     writer.request_stop();
     outgoing_.Put({});
     writer.join();
-    const Status ending = FromGrpc(stream->Finish());
-    if (absl::IsUnauthenticated(ending) || absl::IsPermissionDenied(ending)) return ending;
-    if (!stop.stop_requested()) settings_.log("lost the coordinator: " + Message(ending));
+    const grpc::Status ending = stream->Finish();
+    return refusal.empty() ? ending : grpc::Status(grpc::FAILED_PRECONDITION, refusal);
+  }
+
+  // Until the connection ends or a stop is requested. Returns the coordinator's refusal, if any.
+  std::string Obey(Mailbox<pb::ToWorker>& incoming, const std::stop_token& stop) {
+    const std::stop_callback wake(stop, [&] { incoming.Put({}); });
+    std::string refusal;
+    while (const auto messages = stop.stop_requested() ? std::nullopt : incoming.Take()) {
+      for (const pb::ToWorker& message : *messages) {
+        if (message.has_refusal()) refusal = message.refusal();
+        worker_.Handle(message);
+      }
+    }
     return refusal;
   }
 
- private:
+  void Leave(Mailbox<pb::ToWorker>& incoming) {
+    leaving_ = true;
+    worker_.HandBack();
+    const auto deadline = std::chrono::steady_clock::now() + kLeavingTime;
+    while (!outbox_->empty() && std::chrono::steady_clock::now() < deadline) {
+      const auto messages = incoming.Take(kDeliveryInterval);
+      if (!messages) return;
+      for (const pb::ToWorker& message : *messages) {
+        if (message.has_lease()) worker_.Handle(message);  // With no job open, it is declined.
+      }
+    }
+  }
+
   // Results go first, so that the coordinator never deals what is already done. An empty message
   // only wakes this up.
   void Write(Stream& stream, const std::stop_token& ended) {
@@ -87,26 +152,35 @@ class Connection {
     if (entry.ends_lease()) outgoing_.Put({});
   }
 
+  // One that is cut off goes on from where it was, once the coordinator is back.
   Status Download(const std::string& digest, AtomicFile& into, const std::stop_token& stop) {
-    grpc::ClientContext context;
-    context.set_wait_for_ready(true);
-    const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
-    pb::Blob blob;
+    pb::Portion blob;
     blob.set_digest(digest);
-    const auto reader = stub_->Download(&context, blob);
     Digest received;
-    for (pb::Piece piece; reader->Read(&piece);) {
-      received.Append(piece.data());
-      RETURN_IF_ERROR(into.Write(piece.data()));
+    while (true) {
+      grpc::ClientContext context;
+      const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+      const auto reader = stub_->Download(&context, blob);
+      for (pb::Piece piece; reader->Read(&piece);) {
+        received.Append(piece.data());
+        RETURN_IF_ERROR(into.Write(piece.data()));
+        blob.set_offset(blob.offset() + piece.data().size());
+      }
+      const grpc::Status ending = reader->Finish();
+      if (ending.ok()) break;
+      if (!IsCutOff(ending) || stop.stop_requested()) return FromGrpc(ending);
+      AwaitConnection(*channel_);
     }
-    RETURN_IF_ERROR(FromGrpc(reader->Finish()));
     return received.Hex() == digest ? OkStatus() : Broken("the store's copy is damaged");
   }
 
   const WorkerSettings& settings_;
+  const std::shared_ptr<grpc::Channel> channel_;
   const std::unique_ptr<pb::Coordinator::Stub> stub_;
   const std::unique_ptr<Outbox> outbox_;
   Mailbox<pb::FromWorker> outgoing_;
+  std::atomic<bool> leaving_ = false;
+  uint64_t connections_ = 0;
   Worker worker_;
 };
 
@@ -123,12 +197,7 @@ Status RunWorker(const WorkerSettings& settings, std::stop_token stop) {
   std::filesystem::remove_all(directory / "jobs", ignored);
   ASSIGN_OR_RETURN(auto outbox, Outbox::Open(directory / "outbox", RandomId()));
 
-  Connection connection(settings, directory, std::move(outbox));
-  while (!stop.stop_requested()) {
-    RETURN_IF_ERROR(connection.Converse(stop));
-    if (!stop.stop_requested()) std::this_thread::sleep_for(50ms);
-  }
-  return OkStatus();
+  return Connection(settings, directory, std::move(outbox)).Run(stop);
 }
 
 }  // namespace winnow

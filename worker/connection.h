@@ -6,6 +6,7 @@
 
 #include "backends/backend.h"
 #include "os/file.h"
+#include "os/log.h"
 #include "proto/endpoint.h"
 
 namespace winnow {
@@ -16,12 +17,12 @@ struct WorkerSettings {
   size_t slots = 1;
   std::string name;
   OpenWorkload open;
-  // Told when the connection is made or lost.
-  std::function<void(const std::string& event)> log = [](const std::string&) {};
+  Log log = NoLog;
 };
 
 // Works for a coordinator until stopped. While that cannot be reached, it finishes what it holds,
 // keeps the results and tries again; it fails only if it is turned away or cannot start.
+// When stopped, it delivers what it has and hands back its leases if the coordinator is there.
 Status RunWorker(const WorkerSettings& settings, std::stop_token stop);
 
 }  // namespace winnow

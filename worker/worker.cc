@@ -10,6 +10,14 @@ namespace {
 
 constexpr size_t kArenasPerCard = 8;  // Above the number of problems that a card takes turns on.
 
+pb::Entry Declined(const pb::Lease& lease) {
+  pb::Entry entry;
+  entry.set_contest(lease.contest());
+  entry.set_lease(lease.id());
+  entry.set_ends_lease(true);
+  return entry;
+}
+
 }  // namespace
 
 Worker::Worker(Services services, std::string name, Send send)
@@ -49,6 +57,13 @@ void Worker::Handle(const pb::ToWorker& message) {
     pipeline_.With([&](Dispatcher& dispatcher) { entry = dispatcher.Recall(message.recall()); });
     if (entry) services_.report(*entry);
   }
+}
+
+void Worker::HandBack() {
+  std::vector<pb::Lease> held;
+  pipeline_.With([&](Dispatcher& dispatcher) { held = dispatcher.Held(); });
+  while (!jobs_.empty()) Drop(jobs_.begin()->first);
+  for (const pb::Lease& lease : held) services_.report(Declined(lease));
 }
 
 void Worker::Consider(const pb::Offer& offer) {
@@ -104,13 +119,7 @@ void Worker::Refuse(uint64_t id, const Status& why) {
 
 void Worker::Take(const pb::Lease& lease) {
   std::unique_ptr<Shift> shift = ShiftFor(lease);
-  if (!shift) {
-    pb::Entry declined;
-    declined.set_contest(lease.contest());
-    declined.set_lease(lease.id());
-    declined.set_ends_lease(true);
-    services_.report(declined);
-  }
+  if (!shift) services_.report(Declined(lease));
   pipeline_.With([&](Dispatcher& dispatcher) {
     dispatcher.Ask(lease.card());
     if (shift) dispatcher.Add(std::move(shift));

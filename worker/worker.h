@@ -26,6 +26,8 @@ class Worker {
   // The first message of each connection. One thread makes this call and the next.
   pb::Hello Greet();
   void Handle(const pb::ToWorker& message);
+  // Stops all work and reports each lease as ended, so that none is lost with the connection.
+  void HandBack();
 
  private:
   struct Stand {

@@ -45,9 +45,9 @@ class Winnow:
         return path
 
     def start(self, *arguments, **options):
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": self.env, **options}
         command = [BUILD / "winnow", *map(str, arguments)]
-        return subprocess.Popen(command, cwd=self.directory, env=self.env, text=True, **options)
+        return subprocess.Popen(command, cwd=self.directory, text=True, **options)
 
     def run(self, *arguments, status=0):
         process = self.start(*arguments)
@@ -87,6 +87,16 @@ def winnow(tmp_path):
     yield driver
     for pid in driver.processes():
         os.kill(pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def cluster(winnow):
+    """A running coordinator with no workers yet."""
+    from cluster import Cluster
+
+    started = Cluster(winnow)
+    started.start_coordinator()
+    return started
 
 
 @pytest.fixture

@@ -1,0 +1,128 @@
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include "cli/client.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/embedded.h"
+#include "coordinator/rights.h"
+#include "proto/rpc/access_file.h"
+#include "reports/escape.h"
+
+namespace winnow {
+namespace {
+
+std::string RoleOf(const pb::Grant& grant) {
+  return absl::AsciiStrToLower(pb::Grant::Role_Name(grant.role()));
+}
+
+// Names and pools hold nothing that JSON would escape.
+std::string Json(const pb::Grant& grant) {
+  return fmt::format(
+      R"({{"name":"{}","role":"{}","pools":{},"max_priority":{},"publish":{},"issued_unix_ms":{}}})",
+      grant.name(), RoleOf(grant),
+      grant.pools().empty() ? "null" : fmt::format("[\"{}\"]", fmt::join(grant.pools(), "\",\"")),
+      grant.role() == pb::Grant::CLIENT ? std::to_string(grant.max_priority()) : "null",
+      grant.may_publish(), grant.issued_unix_ms());
+}
+
+std::string Text(const pb::Grant& grant) {
+  return fmt::format(
+      "{:<16} {:<8} {}{}{}", grant.name(), RoleOf(grant),
+      grant.pools().empty() ? "every pool" : fmt::format("pool {}", fmt::join(grant.pools(), ",")),
+      grant.role() == pb::Grant::CLIENT ? fmt::format(", priority up to {}", grant.max_priority())
+                                        : "",
+      grant.may_publish() ? ", may publish" : "");
+}
+
+class Token : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Required("ACTION", action_, "issue, list or revoke");
+    flags.Optional("NAME", name_, "The token's name, which is the submitter of its jobs");
+    flags.Required("--store DIR", store_, "The running coordinator's store");
+    flags.Optional("--role ROLE", role_, "client (default), worker, reader or operator");
+    flags.List("--pool LIST", pools_, "Its pools (default: \"default\"; for a reader, all)");
+    flags.Optional("--max-priority N", max_priority_, -1000, 1000, "For a client (default: 0)");
+    flags.Switch("--publish", publish_, "Give it the right to publish");
+    flags.Optional("--out FILE", out_, "The access file to write; - is stdout");
+    flags.Switch("--json", json_, "Print the result as JSON");
+  }
+
+  StatusOr<ExitStatus> Run() override {
+    if (action_ != "issue" && action_ != "list" && action_ != "revoke") {
+      return BadInput("winnow token {}: choose issue, list or revoke", action_);
+    }
+    if (name_.empty() != (action_ == "list") || !IsPrintable(name_)) {
+      return BadInput("give `issue NAME`, `revoke NAME` or `list`");
+    }
+    if (!StoreDirectory::IsOfCluster(store_)) {
+      return BadInput("{} is not a coordinator's store, or not yours to read", store_);
+    }
+    ASSIGN_OR_RETURN(const auto membership, Membership::Join(store_, 0));
+    if (!membership->in_cluster()) return Broken("start `winnow coordinator` on {} first", store_);
+    Client client(membership->endpoint());
+    RETURN_IF_ERROR(action_ == "issue"  ? Issue(client)
+                    : action_ == "list" ? List(client)
+                                        : Revoke(client));
+    return ExitStatus::kSuccess;
+  }
+
+ private:
+  StatusOr<pb::Grant> Grant() const {
+    pb::Grant::Role role{};
+    if (!pb::Grant::Role_Parse(absl::AsciiStrToUpper(role_), &role)) {
+      return BadInput("--role {}: choose client, worker, reader or operator", role_);
+    }
+    pb::Grant grant;
+    grant.set_name(name_);
+    grant.set_role(role);
+    grant.mutable_pools()->Add(pools_.begin(), pools_.end());
+    if (pools_.empty() && (role == pb::Grant::CLIENT || role == pb::Grant::WORKER)) {
+      grant.add_pools(kDefaultPool);
+    }
+    grant.set_max_priority(static_cast<int>(max_priority_));
+    grant.set_may_publish(publish_);
+    RETURN_IF_ERROR(CheckGrant(grant));
+    return grant;
+  }
+
+  Status Issue(Client& client) const {
+    ASSIGN_OR_RETURN(const pb::Grant grant, Grant());
+    // A secret goes to a terminal or a build's log only when that is asked for.
+    if (out_.empty()) return BadInput("give --out the access file to write, or - for stdout");
+    RETURN_IF_ERROR(CheckWritable(out_));
+    ASSIGN_OR_RETURN(const pb::Access access, client.Issue(grant));
+    const std::string text = AccessFileText(access);
+    return out_ == "-" ? ToStdout(text) : WriteFile(out_, text);
+  }
+
+  Status List(Client& client) const {
+    ASSIGN_OR_RETURN(const pb::Grants list, client.Tokens());
+    for (const pb::Grant& grant : list.grants()) {
+      RETURN_IF_ERROR(ToStdout((json_ ? Json(grant) : Text(grant)) + "\n"));
+    }
+    return OkStatus();
+  }
+
+  Status Revoke(Client& client) const {
+    ASSIGN_OR_RETURN(const pb::Grant grant, client.Revoke(name_));
+    return ToStdout((json_ ? Json(grant) : "revoked " + name_) + "\n");
+  }
+
+  std::string action_;
+  std::string name_;
+  std::string store_;
+  std::string role_ = "client";
+  std::vector<std::string> pools_;
+  int64_t max_priority_ = 0;
+  bool publish_ = false;
+  std::string out_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> TokenCommand() { return std::make_unique<Token>(); }
+
+}  // namespace winnow

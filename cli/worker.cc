@@ -1,0 +1,81 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/signals.h"
+#include "cli/store_directory.h"
+#include "cli/worker_settings.h"
+#include "core/digest.h"
+#include "proto/rpc/access_file.h"
+
+namespace winnow {
+namespace {
+
+// Under the host's name, since a home directory may be shared by all the machines.
+StatusOr<Path> DefaultParent() {
+  const char* const state = std::getenv("XDG_STATE_HOME");
+  const char* const home = std::getenv("HOME");
+  if (state != nullptr && *state != '\0') return Path(state) / "winnow" / HostName();
+  if (home != nullptr && *home != '\0') return Path(home) / ".local/state/winnow" / HostName();
+  return BadInput("HOME is not set; give --dir a directory for the worker's outbox and caches");
+}
+
+class Work : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Optional("--access FILE", access_, "A worker's access file (or WINNOW_ACCESS)");
+    flags.Optional("--slots N", slots_, 1, kMaxSlots,
+                   "Host tasks at once (default: one for each core)");
+    flags.Optional("--dir DIR", directory_,
+                   "For its outbox and caches (default: under ~/.local/state/winnow)");
+  }
+
+  StatusOr<ExitStatus> Run() override {
+    const char* const variable = std::getenv("WINNOW_ACCESS");
+    if (access_.empty() && variable != nullptr) access_ = variable;
+    if (access_.empty()) return BadInput("give --access the coordinator's access/worker.json");
+    ASSIGN_OR_RETURN(const Endpoint endpoint, ReadAccessFile(access_));
+    umask(0077);
+    std::signal(SIGPIPE, SIG_IGN);
+    const SignalWatch signals;
+    if (directory_.empty()) RETURN_IF_ERROR(ClaimDirectory(endpoint));
+    WorkerSettings settings = WorkerSettingsFor(endpoint, directory_, slots_);
+    settings.log = LogJson;
+    LogJson("started", {{"worker", settings.name},
+                        {"directory", directory_},
+                        {"slots", static_cast<int64_t>(settings.slots)}});
+    RETURN_IF_ERROR(RunWorker(settings, signals.token()));
+    LogJson("stopped", {});
+    return ExitStatus::kSuccess;
+  }
+
+ private:
+  // The first that is free, so that a restarted worker finds the outbox that it left. Workers with
+  // different tokens never take turns in one: they may be in different pools or clusters.
+  Status ClaimDirectory(const Endpoint& endpoint) {
+    ASSIGN_OR_RETURN(const Path parent, DefaultParent());
+    const std::string key = Digest().Add("directory").Add(endpoint.token).Hex().substr(0, 8);
+    RETURN_IF_ERROR(MakePrivateDirectory(parent));
+    for (int number = 1;; ++number) {
+      directory_ = parent / fmt::format("{}-{}", key, number);
+      ASSIGN_OR_RETURN(claim_, FileLock::Open(directory_ + ".lock"));
+      if (claim_->Try(FileLock::Mode::kExclusive)) return OkStatus();
+      if (errno != EAGAIN) return ErrnoError("lock " + directory_);
+    }
+  }
+
+  std::string access_;
+  std::string directory_;
+  int64_t slots_ = 0;
+  std::optional<FileLock> claim_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> WorkerCommand() { return std::make_unique<Work>(); }
+
+}  // namespace winnow
