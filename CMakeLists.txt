@@ -29,7 +29,7 @@ find_package(Protobuf REQUIRED)
 include(CTest)
 include(cmake/targets.cmake)
 
-foreach(folder core os proto process device backends reports coordinator worker cli)
+foreach(folder core os proto process toolchain device backends reports coordinator worker cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -1,7 +1,7 @@
 find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-winnow_library(backends PUBLIC winnow_os winnow_proto
+winnow_library(backends PUBLIC winnow_os winnow_proto winnow_toolchain
                         PRIVATE tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json re2 csv)
 
 file(GLOB backends CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -18,6 +18,7 @@
 #include "os/file.h"
 #include "proto/job.pb.h"
 #include "proto/records.pb.h"
+#include "toolchain/tools.h"
 
 namespace winnow {
 
@@ -48,10 +49,13 @@ struct Step {
   std::string artifacts;               // An archive of what a failed case left behind.
 };
 
+// Has another worker's Workload::Help answer a request. Nothing if none did within `patience`.
+using Remote = std::function<std::optional<std::string>(std::string request, Duration patience)>;
+
 // One candidate on one card. One thread at a time uses it.
 //
-// In a sweep, the stages are the whole case. In a tune, they only make it ready, and Time and Verify
-// are then called, in any order and any number of times, with the card held.
+// In a sweep, the stages are the whole case. In a tune, they only make it ready, and Time and
+// Verify are then called, in any order and any number of times, with the card held.
 class Trial {
  public:
   enum class Need {
@@ -65,6 +69,12 @@ class Trial {
 
   virtual Need need() const = 0;
   virtual StatusOr<Step> RunStage(std::stop_token stop) = 0;
+
+  // Whether another worker could do the next stage, which is a host stage. Cheap.
+  virtual bool portable() const { return false; }
+  // Tries that, with no host slot. If it returns true, RunStage needs none either. If not, the
+  // stage is still to be done.
+  virtual bool Outsource(const Remote& /*remote*/) { return false; }
 
   // The measurement key: it covers all that changes the code that runs, or how it is launched,
   // timed or checked. Nothing if results may not serve another job, or if it takes a stage that
@@ -81,7 +91,7 @@ class Workload {
  public:
   virtual ~Workload() = default;
 
-  // Never empty and never changes. Trials refer to placements by position.
+  // Empty only if there is a lack(), and never changes. Trials refer to placements by position.
   virtual const std::vector<Placement>& placements() const = 0;
 
   // Called with the card held, before the problem's first trial reaches it, so that setting up
@@ -92,6 +102,16 @@ class Workload {
 
   // Cheap: the work is in the trial's stages.
   virtual std::unique_ptr<Trial> Start(size_t problem, size_t placement, Bindings config) = 0;
+
+  // Whether its trials may be portable.
+  virtual bool outsources() const { return false; }
+  // Why this machine has no device for the job, although it can Help.
+  virtual Status lack() const { return OkStatus(); }
+  // Answers the request of another worker's Trial::Outsource, in a host slot. A failure here ends
+  // no job: it only means that this machine is of no use to that worker.
+  virtual StatusOr<std::string> Help(const std::string& /*request*/, std::stop_token /*stop*/) {
+    return Broken("it does no work for other workers");
+  }
 };
 
 // What a worker lends to a job.
@@ -100,6 +120,7 @@ struct Workspace {
   Path scratch;   // Empty at first, and removed with the job.
   Path cache;     // This backend's own, kept from job to job. It bounds the size.
   int slots = 1;  // The most host stages that run at once.
+  Tools tools;    // All that the backend starts runs on these.
 };
 
 // Fails, with the remedy, if this machine cannot run the job. The job outlives the workload.

@@ -15,6 +15,8 @@ struct Draft {
   pb::Job job;  // Without `files`. Its kind and options are set before a backend reads into it.
   // By name in the job's directory: where the file is now, or bytes that a reader made.
   std::map<std::string, std::variant<Path, std::string>> files;
+  // The directory whose fingerprint the job's toolchain is yet to be given, if any.
+  Path tools;
   // Why the job cannot be submitted although its space can be listed, as when a published T1 file
   // comes without its kernel.
   Status unrunnable;

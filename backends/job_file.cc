@@ -10,6 +10,7 @@
 
 #include "backends/job_cases.h"
 #include "backends/job_problems.h"
+#include "backends/job_toolchain.h"
 #include "backends/parameters.h"
 #include "core/split_mix.h"
 #include "proto/convert.h"
@@ -109,7 +110,7 @@ Status ReadTimeoutRate(const Section& top, pb::Job& job) {
 }
 
 StatusOr<JobFormat> ChooseFormat(const Section& top, std::span<const JobFormat> formats) {
-  std::vector<std::string> keys = {"name", "parameters"};
+  std::vector<std::string> keys = {"name", "parameters", "toolchain"};
   keys.insert(keys.end(), kSettings.begin(), kSettings.end());
   std::vector<std::string> tables;
   std::vector<JobFormat> present;
@@ -140,6 +141,7 @@ Status ReadJobFile(const Path& path, std::span<const JobFormat> formats, Draft& 
   RETURN_IF_ERROR(ReadProblems(top, job));
   RETURN_IF_ERROR(ReadConstraints(top, job));
   RETURN_IF_ERROR(ReadTimeoutRate(top, job));
+  RETURN_IF_ERROR(ReadToolchain(top, draft));
 
   ASSIGN_OR_RETURN(Section table, top.Table(format.table));
   RETURN_IF_ERROR(format.read(table, draft));

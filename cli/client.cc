@@ -4,6 +4,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <set>
 
 #include "cli/console.h"
@@ -60,7 +61,7 @@ struct Client::Stub {
   const std::shared_ptr<grpc::Channel> channel = OpenChannel(endpoint);
   pb::Coordinator::Stub rpc{channel};
   Duration patience = std::chrono::minutes(10);
-  uint64_t answers = 0;
+  std::atomic<uint64_t> answers = 0;
 };
 
 namespace {
@@ -156,7 +157,7 @@ Client::~Client() = default;
 
 Status Client::Upload(Draft& draft) {
   if (draft.files.empty()) return OkStatus();
-  pb::Blobs all;
+  std::vector<std::string> all;
   for (const auto& [name, contents] : draft.files) {
     Digest digest;
     RETURN_IF_ERROR(ForEachPiece(contents, [&](std::string_view piece) {
@@ -168,20 +169,39 @@ Status Client::Upload(Draft& draft) {
     file.set_digest(digest.Hex());
     const Path* path = std::get_if<Path>(&contents);
     file.set_executable(path != nullptr && access(path->c_str(), X_OK) == 0);
-    all.add_digests(file.digest());
+    all.push_back(file.digest());
   }
-  ASSIGN_OR_RETURN(const pb::Blobs lacking, stub_->Call(&Rpc::Missing, all));
-  std::set<std::string> missing(lacking.digests().begin(), lacking.digests().end());
+  ASSIGN_OR_RETURN(const std::vector<std::string> lacking, Missing(all));
+  std::set<std::string> missing(lacking.begin(), lacking.end());
   for (const pb::File& file : draft.job.files()) {
     if (missing.erase(file.digest()) == 0) continue;
-    pb::Blob blob;
-    RETURN_IF_ERROR(At(file.name(), stub_->Persist([&](grpc::ClientContext& context) {
-      return Send(stub_->rpc, context, draft.files[file.name()], blob);
-    })));
-    if (blob.digest() != file.digest())
+    const StatusOr<std::string> digest = Put(draft.files[file.name()]);
+    RETURN_IF_ERROR(At(file.name(), digest.status()));
+    if (*digest != file.digest())
       return BadInput("{} changed while it was read; try again", file.name());
   }
   return OkStatus();
+}
+
+StatusOr<std::vector<std::string>> Client::Missing(const std::vector<std::string>& digests) {
+  constexpr size_t kPerCall = 10'000;
+  std::vector<std::string> missing;
+  for (size_t at = 0; at < digests.size();) {
+    pb::Blobs some;
+    for (const size_t end = std::min(at + kPerCall, digests.size()); at < end; ++at) {
+      some.add_digests(digests[at]);
+    }
+    ASSIGN_OR_RETURN(const pb::Blobs lacking, stub_->Call(&Rpc::Missing, some));
+    missing.insert(missing.end(), lacking.digests().begin(), lacking.digests().end());
+  }
+  return missing;
+}
+
+StatusOr<std::string> Client::Put(const Contents& contents) {
+  pb::Blob blob;
+  RETURN_IF_ERROR(stub_->Persist(
+      [&](grpc::ClientContext& context) { return Send(stub_->rpc, context, contents, blob); }));
+  return blob.digest();
 }
 
 Status Client::Submit(pb::Submission submission, const OnProgress& on_progress,

@@ -27,6 +27,10 @@ class Client {
 
   // Sends those of the draft's files that the coordinator lacks, and lists them all in its job.
   Status Upload(Draft& draft);
+  // Which of these blobs the coordinator lacks.
+  StatusOr<std::vector<std::string>> Missing(const std::vector<std::string>& digests);
+  // Sends a file or bytes as a blob, and returns its digest. Thread-safe.
+  StatusOr<std::string> Put(const std::variant<Path, std::string>& contents);
 
   // Both return when the job ends; a detached submission after its first progress. A stop gives
   // kCancelled, and leaves the job as it is.

@@ -5,6 +5,7 @@
 #include "cli/attend.h"
 #include "cli/console.h"
 #include "cli/narrowing.h"
+#include "cli/tool_upload.h"
 #include "cli/worker_settings.h"
 #include "reports/escape.h"
 #include "reports/space_listing.h"
@@ -47,6 +48,7 @@ StatusOr<ExitStatus> SubmitCommand::Run() {
 
   RETURN_IF_ERROR(session_.OpenToSubmit(slots_));
   RETURN_IF_ERROR(session_.client().Upload(draft));
+  RETURN_IF_ERROR(UploadTools(session_.client(), draft));
   pb::Submission submission;
   *submission.mutable_job() = std::move(draft.job);
   submission.set_submitter(Submitter());

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "backends/size.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/signals.h"
@@ -32,6 +33,9 @@ class Work : public Command {
                    "Host tasks at once (default: one for each core)");
     flags.Optional("--dir DIR", directory_,
                    "For its outbox and caches (default: under ~/.local/state/winnow)");
+    flags.Optional("--tool-cache SIZE", tool_cache_,
+                   fmt::format("The most to keep of jobs' tool directories (default: {}GiB)",
+                               kDefaultToolCacheBytes >> 30));
   }
 
   StatusOr<ExitStatus> Run() override {
@@ -45,6 +49,11 @@ class Work : public Command {
     if (directory_.empty()) RETURN_IF_ERROR(ClaimDirectory(endpoint));
     WorkerSettings settings = WorkerSettingsFor(endpoint, directory_, slots_);
     settings.log = LogJson;
+    if (!tool_cache_.empty()) {
+      const StatusOr<uint64_t> bytes = ParseSize(tool_cache_);
+      RETURN_IF_ERROR(At("--tool-cache", bytes.status()));
+      settings.tool_cache_bytes = *bytes;
+    }
     LogJson("started", {{"worker", settings.name},
                         {"directory", directory_},
                         {"slots", static_cast<int64_t>(settings.slots)}});
@@ -70,6 +79,7 @@ class Work : public Command {
 
   std::string access_;
   std::string directory_;
+  std::string tool_cache_;
   int64_t slots_ = 0;
   std::optional<FileLock> claim_;
 };

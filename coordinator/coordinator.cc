@@ -4,6 +4,7 @@
 
 #include "os/random.h"
 #include "proto/outcome.h"
+#include "toolchain/manifest.h"
 
 namespace winnow {
 namespace {
@@ -67,6 +68,10 @@ StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Submit(
     const pb::Submission& submission) {
   for (const pb::File& file : submission.job().files()) {
     if (!blobs_.Find(file.digest())) return BadInput("{} was not uploaded", file.name());
+  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> tools, ToolBlobsOf(submission.job(), blobs_));
+  for (const std::string& digest : tools) {
+    if (!blobs_.Find(digest)) return BadInput("part of the tool directory was not uploaded");
   }
   auto watcher = std::make_shared<Watcher>();
   watcher->submitted = true;

@@ -96,6 +96,8 @@ Status Scheduler::Receive(WorkerId worker, const pb::FromWorker& message) {
     case pb::FromWorker::kDelivery:
       return Deliver(worker, message.delivery());
     case pb::FromWorker::kRelayed:
+      relay_.Receive(worker, message.relayed());
+      return OkStatus();
     case pb::FromWorker::kBacklog: {
       const CardId card(worker, message.backlog().card());
       backlogs_[card] = {message.backlog().jobs().begin(), message.backlog().jobs().end()};
@@ -118,6 +120,7 @@ void Scheduler::Lost(WorkerId id) {
   for (const auto& [job_id, job] : jobs_) job->Lost(id);
   wanting_.erase(wanting_.lower_bound({id, ""}), wanting_.lower_bound({id + 1, ""}));
   backlogs_.erase(backlogs_.lower_bound({id, ""}), backlogs_.lower_bound({id + 1, ""}));
+  relay_.Lost(id);
   workers_.erase(worker);
 }
 
@@ -130,6 +133,7 @@ StatusOr<Scheduler::Output> Scheduler::Advance(Duration now) {
   if (tick) {
     RecallForIdleCards();
     Withdraw();
+    ShareRemoteSlots();
     Diagnose(now - std::exchange(ticked_, now));
   }
   RETURN_IF_ERROR(Save());
@@ -198,8 +202,10 @@ void Scheduler::Offer(WorkerId worker, OpenJob& job) {
 void Scheduler::Accept(WorkerId worker, const pb::Answer& answer) {
   const auto job = jobs_.find(answer.job());
   if (job == jobs_.end() || !RunsIn(job->second->record(), workers_[worker].hello.pool())) return;
+  relay_.Answered(worker, workers_[worker].slots, answer);
   job->second->Answered(worker, answer);
   workers_[worker].answers[answer.job()] = answer;
+  ListRefusals(answer.job());
   if (!answer.devices().empty()) return;
   for (const uint64_t lease : std::set(workers_[worker].leases)) {
     if (leases_[lease].job == answer.job()) Release(lease);
@@ -269,6 +275,7 @@ void Scheduler::Release(uint64_t id) {
 
 void Scheduler::Retire(OpenJob& job) {
   const uint64_t id = job.record().id();
+  relay_.Ended(id);
   for (auto& [worker_id, worker] : workers_) {
     for (const uint64_t lease : std::set(worker.leases)) {
       if (leases_[lease].job == id) Release(lease);

@@ -12,6 +12,7 @@
 #include "coordinator/bottleneck.h"
 #include "coordinator/job_book.h"
 #include "coordinator/open_job.h"
+#include "coordinator/relay.h"
 #include "coordinator/store.h"
 #include "proto/operations.pb.h"
 #include "proto/protocol.pb.h"
@@ -133,6 +134,10 @@ class Scheduler {
   std::string Rivals(const OpenJob& job);
   void Annotate(const OpenJob& job);
 
+  // In scheduler_helpers.cc.
+  void ShareRemoteSlots();
+  void ListRefusals(uint64_t job);
+
   Store& store_;
   const Settings settings_;
   std::mt19937_64 ids_;
@@ -151,6 +156,7 @@ class Scheduler {
   std::set<std::string> drained_;
   uint64_t epoch_ = 0;
   Output output_;
+  Relay relay_{[this](WorkerId worker) -> pb::ToWorker& { return Send(worker); }};
 };
 
 }  // namespace winnow

@@ -73,6 +73,9 @@ class Explainer {
     Say("  {}", CountsText(job_, status_));
     if (!status_.waiting_for().empty())
       Say("  It is waiting for {}", Printable(status_.waiting_for()));
+    for (const std::string& refusal : status_.refusals()) {
+      Say("  Not taken by {}", Printable(refusal));
+    }
     if (record.state() == pb::JobRecord::INTERRUPTED) {
       Say("  The same command resumes it, and redoes only what was in flight.");
     } else if (record.state() == pb::JobRecord::FAILED) {

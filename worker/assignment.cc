@@ -4,6 +4,8 @@
 #include <atomic>
 
 #include "proto/convert.h"
+#include "toolchain/equip.h"
+#include "toolchain/manifest.h"
 
 namespace winnow {
 namespace {
@@ -30,16 +32,24 @@ StatusOr<std::shared_ptr<Assignment>> Assignment::Open(const Services& services,
   const std::shared_ptr<Assignment> assignment(new Assignment(services, std::move(offer)));
   const pb::Job& job = assignment->job();
   if (!StaysInside(job.backend())) return BadInput("the job names no backend");
+  const ToolRequest request{
+      .fetch = [&](const std::string& digest) { return assignment->FetchBlob(digest, stop); },
+      .waiting = std::bind_front(services.postpone, assignment->offer_.id()),
+      .stop = stop};
+  ASSIGN_OR_RETURN(assignment->tools_, Equip(job, *services.tools, request));
   const Workspace workspace{.files = assignment->directory_ / "files",
                             .scratch = assignment->directory_ / "scratch",
                             .cache = services.directory / "cache" / job.backend(),
-                            .slots = static_cast<int>(services.slots)};
+                            .slots = static_cast<int>(services.slots),
+                            .tools = assignment->tools_};
   for (const Path& directory : {workspace.files, workspace.scratch, workspace.cache}) {
     RETURN_IF_ERROR(MakePrivateDirectory(directory));
   }
   RETURN_IF_ERROR(assignment->FetchFiles(workspace.files, stop));
   ASSIGN_OR_RETURN(assignment->spaces_, SpacesOf(job));
   ASSIGN_OR_RETURN(assignment->workload_, services.open(job, workspace));
+  RETURN_IF_ERROR(
+      PassKnownGoodCase(job, workspace.tools, workspace.files, workspace.scratch, stop));
   return assignment;
 }
 
@@ -52,6 +62,9 @@ Assignment::~Assignment() {
 pb::Answer Assignment::Acceptance() const {
   pb::Answer answer;
   answer.set_job(offer_.id());
+  answer.set_refusal(Message(workload_->lack()));
+  answer.set_compiles(!workload_->lack().ok());
+  answer.set_outsources(workload_->outsources());
   for (const Placement& placement : workload_->placements()) {
     pb::Answer::Device& device = *answer.add_devices();
     device.set_card(placement.card);
@@ -69,6 +82,17 @@ std::optional<size_t> Assignment::PlacementOf(const pb::Lease& lease) const {
   return found - placements.begin();
 }
 
+StatusOr<std::string> Assignment::FetchBlob(const std::string& digest,
+                                            const std::stop_token& stop) const {
+  std::string bytes;
+  const auto keep = [&](std::string_view piece) {
+    bytes += piece;
+    return bytes.size() <= kMostManifestBytes ? OkStatus() : BadInput("a blob is too large");
+  };
+  RETURN_IF_ERROR(services_.download(digest, keep, stop));
+  return bytes;
+}
+
 Status Assignment::FetchFiles(const Path& into, const std::stop_token& stop) const {
   for (const pb::File& file : job().files()) {
     if (!StaysInside(file.name()))
@@ -76,7 +100,8 @@ Status Assignment::FetchFiles(const Path& into, const std::stop_token& stop) con
     const Path path = into / file.name();
     RETURN_IF_ERROR(MakePrivateDirectory(path.parent_path()));
     ASSIGN_OR_RETURN(AtomicFile copy, AtomicFile::Create(path, file.executable() ? 0700 : 0600));
-    RETURN_IF_ERROR(At(file.name(), services_.download(file.digest(), copy, stop)));
+    const auto write = [&](std::string_view piece) { return copy.Write(piece); };
+    RETURN_IF_ERROR(At(file.name(), services_.download(file.digest(), write, stop)));
     RETURN_IF_ERROR(copy.Commit(AtomicFile::Sync::kNo));
   }
   return OkStatus();

@@ -35,7 +35,9 @@ class Connection {
                  .slots = settings.slots,
                  .open = settings.open,
                  .download = std::bind_front(&Connection::Download, this),
-                 .report = std::bind_front(&Connection::Report, this)},
+                 .report = std::bind_front(&Connection::Report, this),
+                 .log = settings.log,
+                 .tool_cache_bytes = settings.tool_cache_bytes},
                 settings.name, [this](pb::FromWorker message) {
                   if (!leaving_) outgoing_.Put(std::move(message));
                 }) {}
@@ -98,6 +100,7 @@ class Connection {
       context.TryCancel();
     }
     reader.join();
+    worker_.CutOff();
     writer.request_stop();
     outgoing_.Put({});
     writer.join();
@@ -153,7 +156,8 @@ class Connection {
   }
 
   // One that is cut off goes on from where it was, once the coordinator is back.
-  Status Download(const std::string& digest, AtomicFile& into, const std::stop_token& stop) {
+  Status Download(const std::string& digest, const Services::Consume& into,
+                  const std::stop_token& stop) {
     pb::Portion blob;
     blob.set_digest(digest);
     Digest received;
@@ -163,7 +167,7 @@ class Connection {
       const auto reader = stub_->Download(&context, blob);
       for (pb::Piece piece; reader->Read(&piece);) {
         received.Append(piece.data());
-        RETURN_IF_ERROR(into.Write(piece.data()));
+        RETURN_IF_ERROR(into(piece.data()));
         blob.set_offset(blob.offset() + piece.data().size());
       }
       const grpc::Status ending = reader->Finish();

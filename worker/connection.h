@@ -8,6 +8,7 @@
 #include "os/file.h"
 #include "os/log.h"
 #include "proto/endpoint.h"
+#include "toolchain/tool_cache.h"
 
 namespace winnow {
 
@@ -16,6 +17,7 @@ struct WorkerSettings {
   Path directory;  // For its outbox, caches and jobs; no other worker may be using it.
   size_t slots = 1;
   std::string name;
+  uint64_t tool_cache_bytes = kDefaultToolCacheBytes;
   OpenWorkload open;
   Log log = NoLog;
 };

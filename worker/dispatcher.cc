@@ -27,6 +27,7 @@ bool Waits(const Dispatcher::Task& task) {
 
 // A sweep on the host has no other device than the slots.
 bool Works(const Dispatcher::Task& task) {
+  if (!task.batch->shift) return false;
   const Shift& shift = *task.batch->shift;
   return task.need == Need::kDevice ||
          (task.need == Need::kHost && shift.placement().kind == Placement::Kind::kHost &&
@@ -135,6 +136,7 @@ void Dispatcher::Drop(std::optional<uint64_t> job) {
     trash_.push_back({batch});
     return true;
   });
+  std::erase_if(remotes_, [&](const auto& entry) { return !job || entry.first == *job; });
   std::erase_if(flows_, [&](const auto& flow) { return !job || flow.first.first == *job; });
   std::erase_if(turns_, [&](const auto& turn) { return !job || turn.first == *job; });
   restocked_ = true;
@@ -163,6 +165,7 @@ std::vector<Dispatcher::Task> Dispatcher::Admit(Duration now) {
     solo_since_.reset();
   }
   if (!in_spell_) AdmitHost(admitted);
+  AdmitRemote(admitted);
   AdmitSolo(now, admitted);
   AdmitDevices(admitted);
   while (!for_any_.empty()) admitted.push_back(PopFront(for_any_));
@@ -188,6 +191,10 @@ void Dispatcher::Finish(Task task, Duration elapsed) {
     --LaneOf(*task.batch).running;
     task.device += elapsed;
     turn.Charge(elapsed / task.batch->shift->placement().shares);
+  } else if (task.need == Need::kRemote && !task.batch->stop.stop_requested()) {
+    --remotes_[task.batch->shift->lease().job()].busy;
+    task.host += elapsed;
+    task.batch->flow->uses_host = true;
   }
   Queue(std::move(task));
   if (parked_.empty()) return;
@@ -217,7 +224,7 @@ void Dispatcher::Start(const std::shared_ptr<Batch>& batch, std::unique_ptr<Erra
 }
 
 void Dispatcher::Queue(Task task) {
-  if (task.batch->stop.stop_requested()) {
+  if (task.batch->stop.stop_requested() || !task.batch->shift) {
     trash_.push_back(std::move(task));
     return;
   }
@@ -235,6 +242,7 @@ void Dispatcher::Queue(Task task) {
   }
   switch (task.need) {
     case Need::kHost:
+    case Need::kRemote:
       for_host_.Push(turn, std::move(task));
       break;
     case Need::kDevice: {
@@ -275,7 +283,8 @@ void Dispatcher::EndIfDone(const std::shared_ptr<Batch>& batch) {
     return;
   batch->ending = true;
   const Flow& flow = *batch->flow;
-  const Duration pace = std::max(flow.host.value / static_cast<int64_t>(slots_),
+  const size_t slots = slots_ + RemotesOf(*batch).slots;
+  const Duration pace = std::max(flow.host.value / static_cast<int64_t>(slots),
                                  flow.device.value / batch->shift->placement().shares);
   Start(batch, batch->shift->Ending(pace), std::nullopt);
 }
@@ -308,9 +317,10 @@ void Dispatcher::BeginCandidates() {
     const pb::Lease& lease = batch->shift->lease();
     const Flow& flow = *batch->flow;
     const size_t lookahead = Lookahead(*batch);
-    while (batch->begun < lease.indices_size() &&
-           hosting_ + for_host_.Before(*flow.turn) < slots_ && flow.waiting < lookahead &&
-           for_any_.size() < slots_ && flow.parked < kParkedPerSlot * slots_) {
+    const size_t slots = slots_ + RemotesOf(*batch).free();
+    while (batch->begun < lease.indices_size() && hosting_ + for_host_.Before(*flow.turn) < slots &&
+           flow.waiting < lookahead && for_any_.size() < slots_ &&
+           flow.parked < kParkedPerSlot * slots_) {
       const Index index = lease.indices(batch->begun++);
       Start(batch, batch->shift->Begin(index), index);
     }

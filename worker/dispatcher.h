@@ -59,7 +59,7 @@ class Dispatcher {
   };
   // One lease.
   struct Batch {
-    std::unique_ptr<Shift> shift;
+    std::unique_ptr<Shift> shift;  // Null for a favour.
     std::shared_ptr<Flow> flow;
     std::stop_source stop;
     int begun = 0;    // Of the lease's indices.
@@ -80,6 +80,12 @@ class Dispatcher {
 
   void Add(std::unique_ptr<Shift> shift);
   void Prioritise(const pb::Urgency& urgency);
+  // One host step for another worker. It takes its turn as a job of priority 0, and is never
+  // dropped.
+  void AddFavour(std::unique_ptr<Errand> errand);
+  // How many of the job's host steps other workers will take at once.
+  void SetRemoteSlots(uint64_t job, size_t slots) { remotes_[job].slots = slots; }
+  void ForgetRemoteSlots();
   // Gives up the lease's candidates that have yet to reach the card, and returns the entry that
   // says so, if there were any. It keeps one that has waited for less time than it took to compile.
   std::optional<pb::Entry> Recall(uint64_t lease);
@@ -110,6 +116,13 @@ class Dispatcher {
     std::array<Duration, pb::Activity::State_ARRAYSIZE> spent{};
   };
 
+  struct Remotes {
+    size_t free() const { return slots - std::min(slots, busy); }
+
+    size_t slots = 0;
+    size_t busy = 0;
+  };
+
   Lane& LaneOf(const std::string& card);
   Lane& LaneOf(const Batch& batch) { return LaneOf(batch.shift->lease().card()); }
   std::shared_ptr<JobTurn> TurnOf(const pb::Lease& lease);
@@ -127,6 +140,10 @@ class Dispatcher {
   void Occupy(Task task, std::vector<Task>& admitted);
   void TakeStock();
 
+  // In dispatcher_remote.cc.
+  Remotes RemotesOf(const Batch& batch) const;
+  void AdmitRemote(std::vector<Task>& admitted);
+
   const size_t slots_;
   std::optional<Duration> now_;
   Duration wall_{0};
@@ -138,6 +155,8 @@ class Dispatcher {
   std::map<uint64_t, std::shared_ptr<Batch>> batches_;  // By lease.
   std::list<std::shared_ptr<Batch>> stocked_;           // With candidates to begin, in turn.
   bool restocked_ = false;                              // Since the last TakeBacklogs.
+
+  std::map<uint64_t, Remotes> remotes_;  // By job.
 
   TurnQueue<Task> for_host_;
   std::deque<Task> for_any_;

@@ -50,6 +50,14 @@ pb::Entry Duty::LastEntry(Duration pace) {
 }
 
 void DutyErrand::Run(Need granted, std::stop_token stop) {
+  if (granted == Need::kRemote) {
+    const Remote remote = [&](std::string request, Duration patience) {
+      return duty_.assignment_->services().outsourcer->Ask(duty_.lease().job(), std::move(request),
+                                                           patience, stop);
+    };
+    if (!trial()->Outsource(remote)) return;
+    granted = Need::kHost;
+  }
   const StatusOr<bool> done = [&]() -> StatusOr<bool> {
     if (granted != Need::kDevice) return Advance(granted, stop);
     ASSIGN_OR_RETURN(const Fd lock, LockCard(duty_.placement(), stop));

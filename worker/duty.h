@@ -42,10 +42,13 @@ class DutyErrand : public Errand {
   explicit DutyErrand(const Duty& duty) : duty_(duty) {}
 
   Need need() const final { return done_ ? Need::kDone : Next(); }
+  bool portable() const final { return trial() != nullptr && trial()->portable(); }
   void Run(Need granted, std::stop_token stop) final;
 
  protected:
   virtual Need Next() const = 0;
+  // Whose stage the next host step runs, if any's.
+  virtual Trial* trial() const { return nullptr; }
   // Returns whether the errand is done.
   virtual StatusOr<bool> Advance(Need granted, std::stop_token stop) = 0;
 

@@ -18,6 +18,7 @@ class Errand {
     kPeer,     // Another errand's step to end.
     kNeither,  // Just a moment on any thread.
     kDone,
+    kRemote,  // Only granted, never needed: another worker's slot, in place of kHost.
   };
 
   virtual ~Errand() = default;
@@ -26,6 +27,8 @@ class Errand {
   virtual Need need() const = 0;
   // It wants no other work on the host or on its card.
   virtual bool alone() const { return false; }
+  // Another worker could take its next host step.
+  virtual bool portable() const { return false; }
 
   // Takes the next step, holding what need() had asked for. A peer may have changed that since.
   virtual void Run(Need granted, std::stop_token stop) = 0;

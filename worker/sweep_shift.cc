@@ -15,6 +15,7 @@ class Case : public DutyErrand {
 
  private:
   Need Next() const override { return NeedOf(*trial_, Need::kNeither); }
+  Trial* trial() const override { return trial_.get(); }
 
   StatusOr<bool> Advance(Need /*granted*/, std::stop_token stop) override {
     Step step;

@@ -16,6 +16,7 @@ class TuneShift::Entrant : public DutyErrand {
 
  private:
   Need Next() const override { return prior_ ? Need::kNeither : NeedOf(*trial_, Need::kDevice); }
+  Trial* trial() const override { return trial_.get(); }
 
   StatusOr<bool> Advance(Need granted, std::stop_token stop) override {
     if (prior_ == nullptr && trial_->need() != Trial::Need::kNothing) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "worker/favour.h"
 #include "worker/sweep_shift.h"
 #include "worker/tune_shift.h"
 
@@ -18,6 +19,15 @@ pb::Entry Declined(const pb::Lease& lease) {
   return entry;
 }
 
+pb::FromWorker Refusal(uint64_t job, const Status& why) {
+  pb::FromWorker message;
+  pb::Answer& answer = *message.mutable_answer();
+  answer.set_job(job);
+  answer.set_refusal(Message(why));
+  answer.set_bad_input(IsBadInput(why));
+  return message;
+}
+
 }  // namespace
 
 Worker::Worker(Services services, std::string name, Send send)
@@ -26,6 +36,10 @@ Worker::Worker(Services services, std::string name, Send send)
       send_(std::move(send)),
       pipeline_(services_.slots, send_) {
   services_.refuse = [this](uint64_t job, const Status& why) { Refuse(job, why); };
+  services_.postpone = [this](uint64_t job, const Status& why) { send_(Refusal(job, why)); };
+  services_.tools =
+      std::make_shared<ToolCache>(services_.directory / "tools", services_.tool_cache_bytes);
+  services_.outsourcer = std::make_shared<Outsourcer>(send_);
 }
 
 Worker::~Worker() {
@@ -52,6 +66,19 @@ void Worker::Handle(const pb::ToWorker& message) {
   if (message.has_urgency()) {
     pipeline_.With([&](Dispatcher& dispatcher) { dispatcher.Prioritise(message.urgency()); });
   }
+  if (message.has_relayed()) {
+    if (message.relayed().kind() == pb::Relayed::REQUEST) {
+      Help(message.relayed());
+    } else {
+      services_.outsourcer->Receive(message.relayed());
+    }
+  }
+  if (message.has_remote_slots()) {
+    const pb::RemoteSlots& share = message.remote_slots();
+    services_.outsourcer->Allow(share);
+    pipeline_.With(
+        [&](Dispatcher& dispatcher) { dispatcher.SetRemoteSlots(share.job(), share.slots()); });
+  }
   if (message.has_recall()) {
     std::optional<pb::Entry> entry;
     pipeline_.With([&](Dispatcher& dispatcher) { entry = dispatcher.Recall(message.recall()); });
@@ -64,6 +91,11 @@ void Worker::HandBack() {
   pipeline_.With([&](Dispatcher& dispatcher) { held = dispatcher.Held(); });
   while (!jobs_.empty()) Drop(jobs_.begin()->first);
   for (const pb::Lease& lease : held) services_.report(Declined(lease));
+}
+
+void Worker::CutOff() {
+  pipeline_.With([](Dispatcher& dispatcher) { dispatcher.ForgetRemoteSlots(); });
+  services_.outsourcer->CutOff();
 }
 
 void Worker::Consider(const pb::Offer& offer) {
@@ -109,12 +141,17 @@ void Worker::Refuse(uint64_t id, const Status& why) {
     if (job == jobs_.end() || std::exchange(job->second.refused, true)) return;
   }
   pipeline_.With([&](Dispatcher& dispatcher) { dispatcher.Drop(id); });
-  pb::FromWorker message;
-  pb::Answer& answer = *message.mutable_answer();
-  answer.set_job(id);
-  answer.set_refusal(Message(why));
-  answer.set_bad_input(IsBadInput(why));
-  send_(std::move(message));
+  send_(Refusal(id, why));
+}
+
+void Worker::Help(const pb::Relayed& request) {
+  std::unique_lock lock(mutex_);
+  const auto job = jobs_.find(request.job());
+  auto favour = job == jobs_.end() ? Favour(nullptr, request, {}, send_)
+                                   : Favour(job->second.assignment, request,
+                                            job->second.favours.get_token(), send_);
+  lock.unlock();
+  pipeline_.With([&](Dispatcher& dispatcher) { dispatcher.AddFavour(std::move(favour)); });
 }
 
 void Worker::Take(const pb::Lease& lease) {
@@ -154,8 +191,9 @@ std::unique_ptr<Shift> Worker::ShiftFor(const pb::Lease& lease) {
 
 void Worker::Drop(uint64_t id) {
   std::unique_lock lock(mutex_);
-  const auto job = jobs_.extract(id);
+  auto job = jobs_.extract(id);
   lock.unlock();
+  if (job) job.mapped().favours.request_stop();
   pipeline_.With([&](Dispatcher& dispatcher) { dispatcher.Drop(id); });
 }
 

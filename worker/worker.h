@@ -19,7 +19,7 @@ class Worker {
   // Must be thread-safe, and not block.
   using Send = std::function<void(pb::FromWorker)>;
 
-  // It supplies `services.refuse` itself.
+  // It supplies `refuse`, `postpone`, `tools` and `outsourcer` itself.
   Worker(Services services, std::string name, Send send);
   ~Worker();
 
@@ -28,6 +28,8 @@ class Worker {
   void Handle(const pb::ToWorker& message);
   // Stops all work and reports each lease as ended, so that none is lost with the connection.
   void HandBack();
+  // The connection is lost, and with it the compiles that others were doing.
+  void CutOff();
 
  private:
   struct Stand {
@@ -40,12 +42,14 @@ class Worker {
     std::shared_ptr<Assignment> assignment;  // Null until it is open. Guarded by mutex_.
     bool refused = false;                    // Guarded by mutex_.
     std::list<Stand> stands;                 // The latest used first.
+    std::stop_source favours;
     std::jthread opener;
   };
 
   void Consider(const pb::Offer& offer);
   void Accept(const Assignment& assignment);
   void Refuse(uint64_t job, const Status& why);
+  void Help(const pb::Relayed& request);
   void Take(const pb::Lease& lease);
   std::unique_ptr<Shift> ShiftFor(const pb::Lease& lease);
   void Drop(uint64_t job);

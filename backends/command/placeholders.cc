@@ -10,7 +10,7 @@
 namespace winnow::command {
 namespace {
 
-constexpr std::string_view kBuiltIn[] = {kArtifactName, kProblemName, kArchName};
+constexpr std::string_view kBuiltIn[] = {kArtifactName, kProblemName, kArchName, kToolchainName};
 constexpr std::string_view kAwkActions[] = {"print", "next",    "nextfile", "exit",
                                             "break", "getline", "continue", "return"};
 

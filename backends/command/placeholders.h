@@ -14,6 +14,7 @@ namespace winnow::command {
 inline constexpr std::string_view kArtifactName = "artifact";
 inline constexpr std::string_view kProblemName = "problem";
 inline constexpr std::string_view kArchName = "arch";
+inline constexpr std::string_view kToolchainName = "toolchain";
 
 // Text with {NAME} placeholders. Only braces that directly enclose a name mean anything, and there
 // doubled ones stand for single ones. ${NAME}, and awk's one-word actions such as {print}, are
@@ -22,7 +23,7 @@ class Template {
  public:
   using Lookup = std::function<std::string(std::string_view name)>;
 
-  // Fails at a placeholder that is neither one of `names` nor one of the three above.
+  // Fails at a placeholder that is neither one of `names` nor one of those above.
   static StatusOr<Template> Parse(std::string_view text, std::span<const std::string> names);
 
   // What a value holds is never looked at again.

@@ -1,39 +1,17 @@
 #include "backends/command/plan.h"
 
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
+#include <algorithm>
 
 #include "proto/convert.h"
 
 namespace winnow::command {
 namespace {
 
-// What programs need in order to be found and to load, and what keeps a case off the GPUs that the
-// worker was not given.
-constexpr const char* kAlwaysInherited[] = {"PATH",
-                                            "HOME",
-                                            "LD_LIBRARY_PATH",
-                                            "CUDA_VISIBLE_DEVICES",
-                                            "CUDA_DEVICE_ORDER",
-                                            "HIP_VISIBLE_DEVICES",
-                                            "ROCR_VISIBLE_DEVICES",
-                                            "GPU_DEVICE_ORDINAL"};
-
-// The other entries would mean the case's directory, which is not what the worker's user meant.
-std::string AbsoluteEntries(const std::string& search_path) {
-  const std::vector<std::string> entries = absl::StrSplit(
-      search_path, ':', [](absl::string_view entry) { return !entry.empty() && entry[0] == '/'; });
-  return entries.empty() ? "/usr/local/bin:/usr/bin:/bin" : absl::StrJoin(entries, ":");
-}
-
 Environment Inherited(const pb::CommandWork& work, const Environment& own) {
-  Environment inherited;
-  const auto inherit = [&](const std::string& name) {
+  Environment inherited = BasicEnvironment(own);
+  for (const std::string& name : work.inherited()) {
     if (const auto found = own.find(name); found != own.end()) inherited.insert(*found);
-  };
-  for (const char* name : kAlwaysInherited) inherit(name);
-  for (const std::string& name : work.inherited()) inherit(name);
-  inherited["PATH"] = AbsoluteEntries(inherited["PATH"]);
+  }
   for (const auto& variable : work.environment()) inherited.erase(variable.name());
   return inherited;
 }
@@ -57,6 +35,18 @@ bool Verifies(const pb::CommandStage& stage) {
          !rules.wrong_result_pattern().empty() || !rules.pass_pattern().empty();
 }
 
+bool Mentions(const Plan& plan, std::string_view name) {
+  const auto mentions = [&](const Template& text) {
+    return std::ranges::count(text.names(), name) > 0;
+  };
+  for (const Plan::Stage& stage : plan.stages) {
+    for (const std::vector<Template>& argv : stage.pipe) {
+      if (std::ranges::any_of(argv, mentions)) return true;
+    }
+  }
+  return std::ranges::any_of(plan.variables, mentions, [](const auto& one) { return one.second; });
+}
+
 }  // namespace
 
 int LastRunStage(const pb::CommandWork& work) {
@@ -74,8 +64,9 @@ std::vector<Command> Plan::Stage::Expand(const Template::Lookup& lookup) const {
   return commands;
 }
 
-StatusOr<Plan> Plan::Make(const pb::Job& job, const Environment& own) {
+StatusOr<Plan> Plan::Make(const pb::Job& job, const Environment& own, Tools tools) {
   Plan plan;
+  plan.tools = std::move(tools);
   if (!plan.work.ParseFromString(job.work()) || plan.work.stages().empty() ||
       (job.kind() == pb::Job::TUNE && LastRunStage(plan.work) < 0)) {
     return BadInput(
@@ -92,6 +83,12 @@ StatusOr<Plan> Plan::Make(const pb::Job& job, const Environment& own) {
     ASSIGN_OR_RETURN(Template value, Template::Parse(variable.value(), names));
     plan.variables.emplace_back(variable.name(), std::move(value));
   }
+  for (const auto& [name, value] : plan.tools.variables) plan.inherited.erase(name);
+  if (plan.tools.root.empty() && std::ranges::count(names, kToolchainName) == 0 &&
+      Mentions(plan, kToolchainName)) {
+    return BadInput("{} stands for the directory or path of a [toolchain] table; add one",
+                    kToolchainPlaceholder);
+  }
   plan.search_path = plan.EnvironmentFor("", [](auto) { return ""; })["PATH"];
   return plan;
 }
@@ -102,7 +99,7 @@ Environment Plan::EnvironmentFor(const std::string& directory,
   environment.emplace("LANG", "C.UTF-8");
   environment.emplace("TMPDIR", directory);
   for (const auto& [name, value] : variables) environment[name] = value.Expand(lookup);
-  return environment;
+  return tools.Over(std::move(environment));
 }
 
 }  // namespace winnow::command

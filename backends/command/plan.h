@@ -11,6 +11,7 @@
 #include "process/environment.h"
 #include "process/launcher.h"
 #include "proto/job.pb.h"
+#include "toolchain/tools.h"
 
 namespace winnow::command {
 
@@ -28,12 +29,13 @@ struct Plan {
   };
 
   // `own` is the worker's environment.
-  static StatusOr<Plan> Make(const pb::Job& job, const Environment& own);
+  static StatusOr<Plan> Make(const pb::Job& job, const Environment& own, Tools tools = {});
 
   // All that a case in `directory` gets, but for the choice of its GPU.
   Environment EnvironmentFor(const std::string& directory, const Template::Lookup& lookup) const;
 
   pb::CommandWork work;
+  Tools tools;
   std::vector<Stage> stages;
   size_t timed = 0;       // The stage that a tune times.
   bool verifies = false;  // Whether anything can find a result wrong.

@@ -32,7 +32,7 @@ bool IsSource(const std::string& path) {
 // What each placeholder can stand for, as far as that may name a program.
 class Choices {
  public:
-  Choices(const pb::Job& job, std::span<const Placement> placements) {
+  Choices(const pb::Job& job, std::span<const Placement> placements, const Tools& tools) {
     for (const pb::Parameter& parameter : job.space().parameters()) {
       std::set<std::string>& values = values_[parameter.name()];
       const pb::Parameter::Range& range = parameter.range();
@@ -46,7 +46,7 @@ class Choices {
       for (const pb::Value& value : parameter.values()) texts_.insert(value.text());
     }
     std::map<std::string, std::set<std::string>, std::less<>> built_in = {
-        {std::string(kArtifactName), {kInside}}};
+        {std::string(kArtifactName), {kInside}}, {std::string(kToolchainName), {tools.root}}};
     for (const pb::Problem& problem : job.problems()) {
       built_in[std::string(kProblemName)].insert(problem.name());
       for (const pb::Binding& variable : problem.variables()) {
@@ -96,8 +96,12 @@ StatusOr<Programs> Programs::Find(const pb::Job& job, const Plan& plan, const Pa
                                   std::span<const Placement> placements, Launcher& launcher) {
   Programs programs;
   programs.search_path_ = plan.search_path;
-  Choices choices(job, placements);
-  const Template::Lookup blank = [](std::string_view /*name*/) { return "?"; };
+  programs.tools_ = plan.tools;
+  Choices choices(job, placements, plan.tools);
+  std::set<std::string> certain;
+  const Template::Lookup blank = [&](std::string_view name) {
+    return name == kToolchainName ? plan.tools.root.string() : "?";
+  };
   for (const Plan::Stage& stage : plan.stages) {
     for (const std::vector<Template>& argv : stage.pipe) {
       const std::vector<std::string> spellings = choices.Spellings(argv[0]);
@@ -107,10 +111,12 @@ StatusOr<Programs> Programs::Find(const pb::Job& job, const Plan& plan, const Pa
       }
       for (const std::string& name : spellings) programs.AddIfProgram(name);
       // Of several, a constraint may rule out the missing ones: Check tells when one is reached.
-      if (spellings.size() == 1) RETURN_IF_ERROR(programs.Check(spellings[0]));
+      if (spellings.size() == 1 && IsOutside(spellings[0])) certain.insert(spellings[0]);
       for (const Template& argument : argv) programs.AddWords(argument.Expand(blank));
     }
   }
+  for (const std::string& name : certain) RETURN_IF_ERROR(programs.Check(name));
+  RETURN_IF_ERROR(programs.TryWrapper(certain, plan, files, launcher));
   for (const auto& [name, value] : plan.variables) programs.AddWords(value.Expand(blank));
   for (const std::string& text : choices.texts()) programs.AddWords(text);
   for (const std::string& name : plan.work.depends_on())
@@ -122,9 +128,10 @@ StatusOr<Programs> Programs::Find(const pb::Job& job, const Plan& plan, const Pa
 
   Digest digest;
   for (const auto& [name, found] : programs.found_) {
+    if (found.in_toolchain) continue;
     // A program may be executable and yet unreadable.
-    digest.Add(name).Add(
-        DigestFile(found.path).value_or(fmt::format("{} {}", found.stamp[2], found.stamp[3])));
+    digest.Add(plan.tools.Abstract(name))
+        .Add(DigestFile(found.path).value_or(fmt::format("{} {}", found.stamp[2], found.stamp[3])));
   }
   programs.digest_ = digest.Hex();
   return programs;
@@ -133,7 +140,11 @@ StatusOr<Programs> Programs::Find(const pb::Job& job, const Plan& plan, const Pa
 Status Programs::Check(const std::string& program) const {
   if (!IsOutside(program)) return OkStatus();
   const auto found = found_.find(program);
-  if (found == found_.end()) return Missing(program);
+  // A wrapper may bring programs of its own.
+  if (found == found_.end()) return tools_.wrapper.empty() ? Missing(program) : OkStatus();
+  // Other jobs make and remove links to the files of a cached directory, which changes their
+  // stamps.
+  if (found->second.in_toolchain && tools_.loan) return OkStatus();
   struct stat file;
   if (stat(found->second.path.c_str(), &file) == 0 && StampOf(file) == found->second.stamp)
     return OkStatus();
@@ -144,7 +155,8 @@ Status Programs::Check(const std::string& program) const {
 void Programs::Add(const std::string& name, const Path& path) {
   struct stat file;
   if (stat(path.c_str(), &file) != 0) return;
-  if (found_.emplace(name, Found{path, StampOf(file)}).second) AddInterpreter(path);
+  if (found_.emplace(name, Found{path, StampOf(file), tools_.Holds(path)}).second)
+    AddInterpreter(path);
 }
 
 void Programs::AddIfProgram(const std::string& word) {
@@ -200,7 +212,16 @@ Status Programs::AddLibraries(const Plan& plan, Launcher& launcher) {
                 .environment = plan.EnvironmentFor("/", [](auto) { return ""; }),
                 .directory = "/"};
   ldd.pipe[0].insert(ldd.pipe[0].end(), paths.begin(), paths.end());
+  Path program = *paths.begin();
+  Status unloadable;
   ldd.on_line = [&](std::string_view line) {
+    if (line.starts_with('/') && line.ends_with(':')) program = line.substr(0, line.size() - 1);
+    // A wrapper may bring the library.
+    if (line.ends_with("=> not found") && tools_.wrapper.empty() && tools_.Holds(program)) {
+      unloadable.Update(Broken("{} needs {}, which is neither in the toolchain nor on this machine",
+                               tools_.Abstract(program.native()),
+                               line.substr(1, line.find(' ') - 1)));
+    }
     std::string name;
     std::string path;
     if (RE2::FullMatch(std::string(line), kLibrary, &name, &path) &&
@@ -211,7 +232,25 @@ Status Programs::AddLibraries(const Plan& plan, Launcher& launcher) {
     }
   };
   // It exits with 1 for scripts and static programs.
-  return launcher.Run(ldd).status();
+  RETURN_IF_ERROR(launcher.Run(ldd).status());
+  return unloadable;
+}
+
+Status Programs::TryWrapper(const std::set<std::string>& programs, const Plan& plan,
+                            const Path& files, Launcher& launcher) const {
+  if (tools_.wrapper.empty()) return OkStatus();
+  Command find = {"sh", "-c",
+                  R"(for p; do command -v "$p" >/dev/null || { echo "no $p"; exit 1; }; done)",
+                  "sh"};
+  find.insert(find.end(), programs.begin(), programs.end());
+  ASSIGN_OR_RETURN(const Exit exit,
+                   launcher.Run({.pipe = {tools_.Wrapped(find)},
+                                 .environment = plan.EnvironmentFor(files, [](auto) { return ""; }),
+                                 .directory = files,
+                                 .timeout = kWrapperTimeout}));
+  if (exit.ok()) return OkStatus();
+  return Broken("looking for the job's programs inside its wrapper {}: {}", Describe(exit),
+                LastWords(exit));
 }
 
 Status Programs::Missing(const std::string& program) const {

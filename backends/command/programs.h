@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 
@@ -18,7 +19,8 @@ namespace winnow::command {
 // too much costs at worst a result that could have been reused.
 class Programs {
  public:
-  // A program that is missing is bad input.
+  // A program that is missing is bad input. One of the toolchain that lacks a library, and a
+  // wrapper that does not work, are this machine's fault.
   static StatusOr<Programs> Find(const pb::Job& job, const Plan& plan, const Path& files,
                                  std::span<const Placement> placements, Launcher& launcher);
 
@@ -34,6 +36,7 @@ class Programs {
   struct Found {
     Path path;
     FileStamp stamp;
+    bool in_toolchain = false;
   };
 
   void Add(const std::string& name, const Path& path);
@@ -42,8 +45,11 @@ class Programs {
   void AddInterpreter(const Path& script);
   Status AddDependency(const std::string& name);
   Status AddLibraries(const Plan& plan, Launcher& launcher);
+  Status TryWrapper(const std::set<std::string>& programs, const Plan& plan, const Path& files,
+                    Launcher& launcher) const;
   Status Missing(const std::string& program) const;
 
+  Tools tools_;
   std::string search_path_;
   std::map<std::string, Found> found_;  // By the name that the job uses.
   std::string digest_;

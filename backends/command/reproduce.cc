@@ -13,18 +13,23 @@ namespace {
 // More files than this are copied by the top folders that hold them.
 constexpr int kMostNamedFiles = 20;
 
-std::string Word(std::string_view text) {
-  const size_t at = text.find(kNewDirectory);
+// A cached tool directory is gone with the job, so the reader supplies $TOOLCHAIN.
+std::string Word(std::string_view text, const Tools& tools) {
+  const std::string_view root = tools.loan ? std::string_view(tools.root.native()) : kNewDirectory;
+  const size_t at = std::min(text.find(kNewDirectory), text.find(root));
   if (at == text.npos) return ShellQuoteWord(text);
-  const std::string_view after = text.substr(at + kNewDirectory.size());
-  return (at == 0 ? "" : ShellQuoteWord(text.substr(0, at))) + "\"$PWD\"" +
-         (after.empty() ? "" : Word(after));
+  const bool is_case = text.substr(at).starts_with(kNewDirectory);
+  const std::string_view after = text.substr(at + (is_case ? kNewDirectory : root).size());
+  return (at == 0 ? "" : ShellQuoteWord(text.substr(0, at))) +
+         (is_case ? R"("$PWD")" : R"("${TOOLCHAIN:?}")") +
+         (after.empty() ? "" : Word(after, tools));
 }
 
-std::string Line(const Plan::Stage& stage, const Template::Lookup& lookup) {
+std::string Line(const Plan::Stage& stage, const Tools& tools, const Template::Lookup& lookup) {
   std::vector<std::string> commands;
   for (Command& command : stage.Expand(lookup)) {
-    for (std::string& word : command) word = Word(word);
+    command = tools.Wrapped(std::move(command));
+    for (std::string& word : command) word = Word(word, tools);
     commands.push_back(fmt::format("{}", fmt::join(command, " ")));
   }
   std::string line = fmt::format("{}", fmt::join(commands, " | "));
@@ -40,9 +45,12 @@ std::string Reproduce(const pb::Job& job, const Plan& plan, size_t last,
                       const Template::Lookup& lookup) {
   std::string text = "(run() { env -i";
   for (const auto& [name, value] : plan.EnvironmentFor(std::string(kNewDirectory), lookup)) {
-    text += plan.inherited.contains(name) ? fmt::format(" {0}=\"${0}\"", name)
-                                          : fmt::format(" {}={}", name, Word(value));
+    const auto own = plan.inherited.find(name);
+    text += own != plan.inherited.end() && own->second == value
+                ? fmt::format(" {0}=\"${0}\"", name)
+                : fmt::format(" {}={}", name, Word(value, plan.tools));
   }
+  if (plan.tools.loan) text += R"( TOOLCHAIN="$TOOLCHAIN")";
   text += R"sh( "$@" </dev/null; }; d=$(mktemp -d) && )sh";
 
   std::set<std::string> files;
@@ -54,7 +62,8 @@ std::string Reproduce(const pb::Job& job, const Plan& plan, size_t last,
   if (!files.empty())
     text += fmt::format(R"(cp -RL --parents -- {} "$d" && )", fmt::join(files, " "));
   text += R"(cd "$d")";
-  for (size_t at = 0; at <= last; ++at) text += " && run " + Line(plan.stages[at], lookup);
+  for (size_t at = 0; at <= last; ++at)
+    text += " && run " + Line(plan.stages[at], plan.tools, lookup);
   return text + ")";
 }
 

@@ -49,11 +49,13 @@ class CommandTrial : public Trial {
     for (const pb::File& file : context_.job.files()) digest.Add(file.SerializeAsString());
     const Template::Lookup lookup = LookupIn(std::string(kNewDirectory));
     digest.Add(plan_.variables.size());
-    for (const auto& [name, value] : plan_.variables) digest.Add(name).Add(value.Expand(lookup));
+    for (const auto& [name, value] : plan_.variables) {
+      digest.Add(name).Add(plan_.tools.Abstract(value.Expand(lookup)));
+    }
     for (const Plan::Stage& stage : plan_.stages) {
       digest.Add(stage.spec.SerializeAsString());
       for (const Command& command : stage.Expand(lookup)) {
-        for (const std::string& argument : command) digest.Add(argument);
+        for (const std::string& argument : command) digest.Add(plan_.tools.Abstract(argument));
       }
     }
     return digest.Short();
@@ -95,6 +97,7 @@ class CommandTrial : public Trial {
       }
       if (name == kProblemName) return context_.problem.name();
       if (name == kArchName) return context_.placement.device_class.arch();
+      if (name == kToolchainName) return plan_.tools.root.string();
       return fmt::format("{}/{}", directory, kArtifactFile);
     };
   }
@@ -140,9 +143,10 @@ class CommandTrial : public Trial {
                      .timeout = Duration(stage.spec.timeout_ns()),
                      .memory_cap = stage.spec.memory_cap()};
     if (!stage.patterns.empty()) launch.on_line = [&](std::string_view line) { judge.Read(line); };
-    for (const Command& command : launch.pipe) {
+    for (Command& command : launch.pipe) {
       if (!command[0].starts_with(directory.native()))
         RETURN_IF_ERROR(context_.programs.Check(command[0]));
+      command = plan_.tools.Wrapped(std::move(command));
     }
     Fd output;
     if (!stage.spec.stdout_file().empty()) {
@@ -159,7 +163,19 @@ class CommandTrial : public Trial {
     if (exit.kind == Exit::Kind::kNotStarted) {
       RETURN_IF_ERROR(BlameJob(at, launch.pipe[exit.command][0], exit));
     }
+    RETURN_IF_ERROR(BlameToolchain(exit));
     return exit;
+  }
+
+  // What the loader cannot start is the toolchain's fault, unless this case built it.
+  Status BlameToolchain(const Exit& exit) const {
+    if (plan_.tools.digest.empty()) return OkStatus();
+    const std::optional<std::string> complaint = LoaderComplaint(exit);
+    if (!complaint || complaint->starts_with(directory_->path().native()) ||
+        !IsOutside(complaint->substr(0, complaint->find(": ")))) {
+      return OkStatus();
+    }
+    return Broken("the toolchain does not work here: {}", plan_.tools.Abstract(*complaint));
   }
 
   // A program that cannot start is the job's error, unless this case made or spoilt it.

@@ -33,15 +33,16 @@ class CommandWorkload : public Workload {
   CommandWorkload(const pb::Job& job, const Workspace& workspace)
       : job_(job), directories_(job, workspace) {}
 
-  Status Open(const Path& files) {
-    ASSIGN_OR_RETURN(plan_, Plan::Make(job_, OwnEnvironment()));
+  Status Open(const Workspace& workspace) {
+    ASSIGN_OR_RETURN(plan_, Plan::Make(job_, OwnEnvironment(), workspace.tools));
     ASSIGN_OR_RETURN(devices_, DevicesFor(plan_.work.device()));
     for (const DeviceInfo& device : devices_)
       placements_.push_back(PlacementOn(device, job_, plan_));
-    ASSIGN_OR_RETURN(programs_, Programs::Find(job_, plan_, files, placements_, launcher_));
+    ASSIGN_OR_RETURN(programs_,
+                     Programs::Find(job_, plan_, workspace.files, placements_, launcher_));
     for (size_t i = 0; i < devices_.size(); ++i) {
       Digest digest;
-      digest.Add(programs_.digest()).Add(devices_[i].software);
+      digest.Add(programs_.digest()).Add(devices_[i].software).Add(plan_.tools.digest);
       for (const std::string& name : plan_.work.inherited()) {
         if (plan_.inherited.contains(name)) digest.Add(name).Add(plan_.inherited[name]);
       }
@@ -72,7 +73,7 @@ class CommandWorkload : public Workload {
 
 StatusOr<std::unique_ptr<Workload>> OpenCommand(const pb::Job& job, const Workspace& workspace) {
   auto workload = std::make_unique<CommandWorkload>(job, workspace);
-  RETURN_IF_ERROR(workload->Open(workspace.files));
+  RETURN_IF_ERROR(workload->Open(workspace));
   return workload;
 }
 

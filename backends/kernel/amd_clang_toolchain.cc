@@ -110,22 +110,33 @@ class AmdClang final : public CommandToolchain {
   const Path clang_;
 };
 
-std::optional<Path> FindNewestClang() {
+StatusOr<Path> FindNewestClang(const Tools& tools) {
   constexpr int kNewest = 30;
   constexpr int kOldest = 17;
-  const std::string search_path = OwnEnvironment()["PATH"];
-  for (int version = kNewest; version >= kOldest; --version) {
-    if (auto found = FindProgram(fmt::format("clang++-{}", version), search_path)) return found;
+  if (const auto named = tools.variables.find("HIP_CLANG_PATH"); named != tools.variables.end()) {
+    return Path(named->second) / "clang++";
   }
-  return FindProgram("clang++", search_path);
+  std::vector<std::string> names;
+  for (int version = kNewest; version >= kOldest; --version) {
+    names.push_back(fmt::format("clang++-{}", version));
+  }
+  names.emplace_back("clang++");
+  if (!tools.root.empty()) {
+    return FindInToolDirectory(tools, {"bin", "llvm/bin", "lib/llvm/bin"}, names, "HIP_CLANG_PATH");
+  }
+  if (!tools.wrapper.empty()) return Path("clang++");
+  const std::string search_path = tools.Over(OwnEnvironment())["PATH"];
+  for (const std::string& name : names) {
+    if (auto found = FindProgram(name, search_path)) return *found;
+  }
+  return Broken("there is no clang++ on PATH");
 }
 
 }  // namespace
 
 StatusOr<std::unique_ptr<Toolchain>> OpenAmdClang(const ToolchainOptions& options) {
-  const std::optional<Path> clang = FindNewestClang();
-  if (!clang) return Broken("there is no clang++ on PATH");
-  auto toolchain = std::make_unique<AmdClang>(*clang, options);
+  ASSIGN_OR_RETURN(const Path clang, FindNewestClang(options.workspace.tools));
+  auto toolchain = std::make_unique<AmdClang>(clang, options);
   RETURN_IF_ERROR(
       toolchain->Probe({.source = "__global__ void probe() {}", .kernel = "probe"}, ""));
   return toolchain;

@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <re2/re2.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -13,12 +14,20 @@ namespace {
 constexpr uint64_t kMostImageBytes = 1 << 30;
 
 // Others, such as CPATH, would change the code behind the back of the cache's key.
-Environment CompilerEnvironment(const Path& temporary) {
+Environment CompilerEnvironment(const Path& temporary, const Tools& tools) {
   Environment environment = {{"TMPDIR", temporary}, {"LC_ALL", "C"}, {"CCACHE_DISABLE", "1"}};
   for (const char* name : {"PATH", "LD_LIBRARY_PATH", "HOME"}) {
     if (const char* value = std::getenv(name)) environment[name] = value;
   }
-  return environment;
+  return tools.Over(std::move(environment));
+}
+
+// A wrapper or a script that fails does not speak as a compiler does.
+std::string Cause(const pb::Failure& failure) {
+  if (failure.output().empty() || failure.message().find("error") != std::string::npos) {
+    return failure.message();
+  }
+  return fmt::format("{}: {}", failure.message(), LastWords({.output = failure.output()}));
 }
 
 }  // namespace
@@ -26,7 +35,9 @@ Environment CompilerEnvironment(const Path& temporary) {
 Status CommandToolchain::Probe(const Unit& unit, std::string_view machine) {
   const Invocation invocation = Invoke(unit, "input", "output");
   const std::string& compiler = invocation.command.front();
+  const Tools& tools = options_.workspace.tools;
   std::vector<std::string> parts = {compiler};
+  std::string versions;  // They are all that shows of a compiler inside a container.
   bool in_search_list = false;
   const auto watch = [&](std::string_view line) {
     static const RE2 loaded(R"(\s*\d+:\s+(?:calling init|initialize program): (.+))", RE2::Latin1);
@@ -36,6 +47,8 @@ Status CommandToolchain::Probe(const Unit& unit, std::string_view machine) {
       in_search_list = line.starts_with('#');
     } else if (in_search_list && line.starts_with(" /")) {
       include_directories.emplace_back(line.substr(1));
+    } else if (line.starts_with("gcc version ") || line.find("clang version ") != line.npos) {
+      versions += tools.Abstract(line);
     }
   };
   const auto trace = [&](Launch& launch) {
@@ -53,22 +66,29 @@ Status CommandToolchain::Probe(const Unit& unit, std::string_view machine) {
   if (compiled.has_failure()) {
     // Once more, so that the trace does not bury the cause.
     ASSIGN_OR_RETURN(compiled, Run(unit, patient, {}));
-    return Broken("{} cannot compile for {}: {}", compiler, options_.arch,
-                  compiled.failure().message());
+    return Broken("{} cannot compile for {}: {}", tools.Abstract(compiler), options_.arch,
+                  Cause(compiled.failure()));
   }
 
-  const std::string search_path = CompilerEnvironment({})["PATH"];
+  const std::string search_path = CompilerEnvironment({}, tools)["PATH"];
   std::vector<Path> files;
   files.reserve(parts.size());
   for (const std::string& part : parts) {
-    files.push_back(part.starts_with('/') ? Path(part)
-                                          : FindProgram(part, search_path).value_or(part));
+    Path file = part.starts_with('/') ? Path(part) : FindProgram(part, search_path).value_or(part);
+    if (tools.Holds(file) || (!tools.wrapper.empty() && access(file.c_str(), R_OK) != 0)) continue;
+    files.push_back(std::move(file));
   }
   ASSIGN_OR_RETURN(const std::string contents, FingerprintFiles(files));
   Digest digest;
-  for (const std::string& argument : std::span(invocation.command).subspan(1)) digest.Add(argument);
-  fingerprint =
-      digest.Add(contents).Add(machine).Add(invocation.before).Add(invocation.after).Hex();
+  for (const std::string& argument : std::span(invocation.command).subspan(1)) {
+    digest.Add(tools.Abstract(argument));
+  }
+  fingerprint = digest.Add(contents)
+                    .Add(versions)
+                    .Add(machine)
+                    .Add(invocation.before)
+                    .Add(invocation.after)
+                    .Hex();
   return OkStatus();
 }
 
@@ -94,12 +114,17 @@ StatusOr<pb::Compiled> CommandToolchain::Run(const Unit& unit,
   Invocation invocation = Invoke(unit, input, output);
   RETURN_IF_ERROR(WriteFile(input, invocation.before + unit.source + invocation.after));
 
-  Launch launch = {.pipe = {std::move(invocation.command)},
-                   .environment = CompilerEnvironment(directory),
+  const Tools& tools = options_.workspace.tools;
+  Launch launch = {.pipe = {tools.Wrapped(std::move(invocation.command))},
+                   .environment = CompilerEnvironment(directory, tools),
                    .directory = options_.workspace.files,
                    .timeout = options_.timeout};
   adjust(launch);
   ASSIGN_OR_RETURN(const Exit exit, launcher_.Run(launch, stop));
+
+  if (const std::optional<std::string> complaint = LoaderComplaint(exit)) {
+    return Broken("the compiler does not work here: {}", tools.Abstract(*complaint));
+  }
 
   pb::Compiled compiled;
   compiled.set_cpu_ns(exit.cpu.count());

@@ -6,18 +6,26 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "backends/kernel/code_cache.h"
 #include "backends/kernel/program.h"
 #include "backends/kernel/rtc_role.h"
 #include "backends/kernel/toolchain.h"
 #include "core/digest.h"
+#include "proto/convert.h"
 
 namespace winnow {
 namespace {
 
 constexpr uint64_t kMostCodeBytes = uint64_t{2} << 30;
 constexpr uint64_t kMostFailureBytes = 64 << 20;
+// Beyond a compile's own deadline, for a helper to open its compiler and to free a slot.
+constexpr Duration kHelperMargin = std::chrono::minutes(1);
+
+std::string Seal(const std::string& key, const pb::Compiled& compiled) {
+  return Digest().Add(key).Add(compiled.image()).Add(compiled.symbol()).Hex();
+}
 
 StatusOr<std::unique_ptr<Toolchain>> OpenToolchain(Runtime runtime,
                                                    const ToolchainOptions& options) {
@@ -33,11 +41,11 @@ StatusOr<std::unique_ptr<Toolchain>> OpenToolchain(Runtime runtime,
 
 class CachingCompiler final : public Compiler {
  public:
-  CachingCompiler(Runtime runtime, std::unique_ptr<Toolchain> toolchain, Path files, CodeCache code,
-                  CodeCache failures)
+  CachingCompiler(Runtime runtime, std::unique_ptr<Toolchain> toolchain, ToolchainOptions options,
+                  CodeCache code, CodeCache failures)
       : runtime_(runtime),
+        options_(std::move(options)),
         toolchain_(std::move(toolchain)),
-        files_(std::move(files)),
         code_(std::move(code)),
         failures_(std::move(failures)) {}
 
@@ -50,10 +58,27 @@ class CachingCompiler final : public Compiler {
     return claims_.contains(key);
   }
 
-  // Nothing if another thread is at it. By the time that one is done, its result is in a cache.
-  StatusOr<std::optional<pb::Compiled>> Obtain(const Program& program,
-                                               const Program::Instance& instance,
-                                               const std::stop_token& stop) {
+  StatusOr<std::string> Help(const pb::Kernel::Program& description,
+                             const pb::CompileRequest& request, std::stop_token stop) override;
+
+  // Both give nothing if another thread is at it. By the time that one is done, its result is in a
+  // cache.
+  StatusOr<std::optional<pb::Compiled>> Compile(const Program& program,
+                                                const Program::Instance& instance,
+                                                const std::stop_token& stop) {
+    return Obtain(program, instance,
+                  [&] { return toolchain_->Compile(program.UnitOf(instance), stop); });
+  }
+  StatusOr<std::optional<pb::Compiled>> Fetch(const Program& program,
+                                              const Program::Instance& instance,
+                                              const Bindings& scope, const Remote& remote);
+
+ private:
+  const StatusOr<Program>& ProgramOf(const pb::Kernel::Program& description);
+
+  StatusOr<std::optional<pb::Compiled>> Obtain(
+      const Program& program, const Program::Instance& instance,
+      const std::function<StatusOr<pb::Compiled>()>& make) {
     if (const std::lock_guard lock(claims_mutex_); !claims_.insert(instance.key).second) {
       return std::nullopt;
     }
@@ -68,7 +93,7 @@ class CachingCompiler final : public Compiler {
       compiled.clear_cpu_ns();
       return compiled;
     }
-    ASSIGN_OR_RETURN(compiled, toolchain_->Compile(program.UnitOf(instance), stop));
+    ASSIGN_OR_RETURN(compiled, make());
     if (compiled.has_failure()) {
       compiled.mutable_failure()->set_reproduce(program.Reproduce(instance, *toolchain_));
     }
@@ -76,10 +101,9 @@ class CachingCompiler final : public Compiler {
     return compiled;
   }
 
- private:
   const Runtime runtime_;
+  const ToolchainOptions options_;
   const std::unique_ptr<Toolchain> toolchain_;
-  const Path files_;
   const CodeCache code_;
   // Only for this job, whose problems should not each wait for the same hang. The next job may
   // have a longer deadline or more memory.
@@ -94,7 +118,7 @@ class CachingCompiler final : public Compiler {
 class CachedBuild final : public Build {
  public:
   CachedBuild(CachingCompiler& compiler, const StatusOr<Program>& program, const Bindings& scope)
-      : compiler_(compiler), program_(program) {
+      : compiler_(compiler), program_(program), scope_(scope) {
     if (program.ok()) instance_ = program->Instantiate(scope);
   }
 
@@ -112,8 +136,10 @@ class CachedBuild final : public Build {
       step.failure = Refusal("error: in a define: " + Message(instance_.status()));
       return step;
     }
-    ASSIGN_OR_RETURN(std::optional<pb::Compiled> compiled,
-                     compiler_.Obtain(*program_, *instance_, stop));
+    std::optional<pb::Compiled> compiled = std::exchange(fetched_, {});
+    if (!compiled) {
+      ASSIGN_OR_RETURN(compiled, compiler_.Compile(*program_, *instance_, stop));
+    }
     if (!compiled) return step;
     done_ = true;
     step.host = Duration(compiled->cpu_ns());
@@ -127,23 +153,86 @@ class CachedBuild final : public Build {
     return step;
   }
 
+  bool portable() const override { return instance_.ok() && !done_ && !came_back_; }
+
+  bool Outsource(const Remote& remote) override {
+    auto fetched = compiler_.Fetch(*program_, *instance_, scope_, remote);
+    came_back_ = !fetched.ok();
+    if (fetched.ok()) fetched_ = *std::move(fetched);
+    return fetched_.has_value();
+  }
+
   std::shared_ptr<const CodeObject> code() const override { return code_; }
 
  private:
   CachingCompiler& compiler_;
   const StatusOr<Program>& program_;
+  const Bindings scope_;
   StatusOr<Program::Instance> instance_;
+  std::optional<pb::Compiled> fetched_;
+  bool came_back_ = false;  // Undone, from another worker.
   bool done_ = false;
   std::shared_ptr<const CodeObject> code_;
 };
 
 std::unique_ptr<Build> CachingCompiler::Start(const pb::Kernel::Program& description,
                                               const Bindings& scope) {
-  std::unique_lock lock(programs_mutex_);
+  return std::make_unique<CachedBuild>(*this, ProgramOf(description), scope);
+}
+
+const StatusOr<Program>& CachingCompiler::ProgramOf(const pb::Kernel::Program& description) {
+  const std::lock_guard lock(programs_mutex_);
   const auto [entry, is_new] = programs_.try_emplace(description.SerializeAsString());
-  if (is_new) entry->second = Program::Read(description, runtime_, *toolchain_, files_);
-  lock.unlock();
-  return std::make_unique<CachedBuild>(*this, entry->second, scope);
+  if (is_new) {
+    entry->second = Program::Read(description, runtime_, *toolchain_, options_.workspace.files);
+  }
+  return entry->second;
+}
+
+StatusOr<std::optional<pb::Compiled>> CachingCompiler::Fetch(const Program& program,
+                                                             const Program::Instance& instance,
+                                                             const Bindings& scope,
+                                                             const Remote& remote) {
+  return Obtain(program, instance, [&]() -> StatusOr<pb::Compiled> {
+    pb::CompileRequest request;
+    request.set_hip(runtime_ == Runtime::kHip);
+    request.set_arch(options_.arch);
+    *request.mutable_scope() = ToProto(scope);
+    request.set_key(instance.key);
+    const auto bytes = remote(request.SerializeAsString(), options_.timeout + kHelperMargin);
+    pb::CompileReply reply;
+    if (!bytes || !reply.ParseFromString(*bytes) ||
+        reply.digest() != Seal(instance.key, reply.compiled())) {
+      return Broken("no helper compiled it");
+    }
+    // A crash or a timeout may be that machine's doing, so only this one's counts.
+    const pb::Failure& failure = reply.compiled().failure();
+    if (failure.crashed() || failure.outcome() == pb::TIMEOUT) return Broken("a helper failed");
+    return std::move(*reply.mutable_compiled());
+  });
+}
+
+StatusOr<std::string> CachingCompiler::Help(const pb::Kernel::Program& description,
+                                            const pb::CompileRequest& request,
+                                            std::stop_token stop) {
+  const StatusOr<Program>& program = ProgramOf(description);
+  RETURN_IF_ERROR(program.status());
+  ASSIGN_OR_RETURN(const auto instance, program->Instantiate(FromProto(request.scope())));
+  if (instance.key != request.key()) {
+    return Broken("its compiler for {}, or a library or header that it uses, is not the same",
+                  options_.arch);
+  }
+  while (!stop.stop_requested()) {
+    ASSIGN_OR_RETURN(std::optional<pb::Compiled> compiled, Compile(*program, instance, stop));
+    if (compiled) {
+      pb::CompileReply reply;
+      reply.set_digest(Seal(instance.key, *compiled));
+      *reply.mutable_compiled() = *std::move(compiled);
+      return reply.SerializeAsString();
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return absl::CancelledError("stopped");
 }
 
 }  // namespace
@@ -158,7 +247,8 @@ StatusOr<std::unique_ptr<Compiler>> Compiler::Open(Runtime runtime, const std::s
   RETURN_IF_ERROR(MakePrivateDirectory(code));
   RETURN_IF_ERROR(MakePrivateDirectory(failures));
   ASSIGN_OR_RETURN(std::unique_ptr<Toolchain> toolchain, OpenToolchain(runtime, options));
-  return std::make_unique<CachingCompiler>(runtime, std::move(toolchain), workspace.files,
+  toolchain->fingerprint = Digest().Add(toolchain->fingerprint).Add(workspace.tools.digest).Hex();
+  return std::make_unique<CachingCompiler>(runtime, std::move(toolchain), std::move(options),
                                            CodeCache(code, kMostCodeBytes),
                                            CodeCache(failures, kMostFailureBytes));
 }

@@ -17,6 +17,10 @@
 
 namespace winnow {
 
+namespace pb {
+class CompileRequest;
+}
+
 // For a GPU, `image` is what hipModuleLoadData or cuModuleLoadData takes, and `symbol` what
 // ModuleGetFunction takes.
 //
@@ -40,6 +44,9 @@ class Build {
   // once and need() is kPeer. A compiler that refuses, crashes or hangs gives Step::failure,
   // with a command that reproduces it.
   virtual StatusOr<Step> Run(std::stop_token stop) = 0;
+  // As in Trial.
+  virtual bool portable() const = 0;
+  virtual bool Outsource(const Remote& remote) = 0;
   // Null until a Run has ended with need() at kNothing and no failure.
   virtual std::shared_ptr<const CodeObject> code() const = 0;
 };
@@ -60,6 +67,11 @@ class Compiler {
   // Cheap, but for the first call with each program, which reads its source and headers.
   virtual std::unique_ptr<Build> Start(const pb::Kernel::Program& program,
                                        const Bindings& scope) = 0;
+
+  // Does the compile that another worker's build of `program` asks for, and returns the reply. It
+  // fails unless that worker would have got the same code.
+  virtual StatusOr<std::string> Help(const pb::Kernel::Program& program,
+                                     const pb::CompileRequest& request, std::stop_token stop) = 0;
 };
 
 // A Compiler needs these to have been given to RunRole.

@@ -1,7 +1,6 @@
 // The host's C++ compiler, making a shared object.
 #include <absl/strings/str_split.h>
 
-#include <cstdlib>
 #include <fstream>
 
 #include "backends/kernel/command_toolchain.h"
@@ -50,16 +49,25 @@ std::string ProcessorIdentity() {
   return identity;
 }
 
-std::vector<std::string> CompilerCommand() {
-  const char* named = std::getenv("CXX");
-  std::vector<std::string> words = absl::StrSplit(named ? named : "", ' ', absl::SkipEmpty());
+StatusOr<Command> CompilerCommand(const Tools& tools) {
+  const bool is_jobs = tools.variables.contains("CXX");
+  if (!is_jobs && !tools.root.empty()) {
+    ASSIGN_OR_RETURN(const Path found,
+                     FindInToolDirectory(tools, {"bin"}, {"clang++", "g++", "c++"}, "CXX"));
+    return Command{found};
+  }
+  // The worker's own CXX means nothing inside a wrapper.
+  const std::string named =
+      is_jobs || tools.wrapper.empty() ? tools.Over(OwnEnvironment())["CXX"] : "";
+  Command words = absl::StrSplit(named, ' ', absl::SkipEmpty());
   if (words.empty()) words = {"c++"};
   return words;
 }
 
 class HostToolchain final : public CommandToolchain {
  public:
-  using CommandToolchain::CommandToolchain;
+  HostToolchain(Command compiler, ToolchainOptions options)
+      : CommandToolchain(std::move(options)), compiler_(std::move(compiler)) {}
 
   Invocation Invoke(const Unit& unit, const Path& input, const Path& output) const override {
     std::vector<std::string> command = compiler_;
@@ -75,13 +83,14 @@ class HostToolchain final : public CommandToolchain {
  private:
   std::string SymbolIn(std::string_view /*image*/) const override { return "winnow_entry"; }
 
-  const std::vector<std::string> compiler_ = CompilerCommand();
+  const Command compiler_;
 };
 
 }  // namespace
 
 StatusOr<std::unique_ptr<Toolchain>> OpenHostCompiler(const ToolchainOptions& options) {
-  auto toolchain = std::make_unique<HostToolchain>(options);
+  ASSIGN_OR_RETURN(Command compiler, CompilerCommand(options.workspace.tools));
+  auto toolchain = std::make_unique<HostToolchain>(std::move(compiler), options);
   const Status status =
       toolchain->Probe({.source = "void probe() {}", .kernel = "probe"}, ProcessorIdentity());
   if (!status.ok())

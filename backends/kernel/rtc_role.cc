@@ -38,7 +38,7 @@ struct Rtc {
 };
 
 // A toolkit that the environment names comes first.
-std::vector<Path> Candidates(bool hip) {
+std::vector<Path> Candidates(bool hip, const Path& home) {
   const std::vector<const char*> names =
       hip ? std::vector{"libhiprtc.so", "libhiprtc.so.7", "libhiprtc.so.6"}
           : std::vector{"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"};
@@ -46,6 +46,7 @@ std::vector<Path> Candidates(bool hip) {
   if (const char* root = std::getenv(hip ? "ROCM_PATH" : "CUDA_HOME"); root && *root) {
     directories.insert(directories.begin(), {Path(root) / "lib64", Path(root) / "lib"});
   }
+  if (!home.empty()) directories = {home / "lib64", home / "lib"};
   std::vector<Path> candidates;
   for (const Path& directory : directories) {
     for (const char* name : names) candidates.push_back(directory / name);
@@ -53,10 +54,10 @@ std::vector<Path> Candidates(bool hip) {
   return candidates;
 }
 
-StatusOr<Rtc> Load(bool hip) {
+StatusOr<Rtc> Load(bool hip, const Path& home) {
   void* library = nullptr;
   std::string cause;
-  for (const Path& candidate : Candidates(hip)) {
+  for (const Path& candidate : Candidates(hip, home)) {
     library = dlopen(candidate.c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (library) break;
     const std::string error = dlerror();
@@ -160,7 +161,7 @@ int Main(Channel& parent) {
   return Serve(parent, [&](std::string_view bytes) {
     pb::RtcRequest request;
     request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
-    if (!loaded) loaded = Load(request.hip());
+    if (!loaded) loaded = Load(request.hip(), request.home());
     if (loaded->ok() && chdir(request.directory().c_str()) != 0) {
       loaded = ErrnoError("enter " + request.directory());
     }

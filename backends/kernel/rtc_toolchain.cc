@@ -14,9 +14,9 @@ namespace {
 // Bounds what a leaky compiler can hold.
 constexpr int kCompilesPerHelper = 1000;
 
-EnvironmentChanges HelperEnvironment(const Path& scratch) {
-  return {
-      {"TMPDIR", scratch.string()},
+EnvironmentChanges HelperEnvironment(const Workspace& workspace) {
+  EnvironmentChanges changes = {
+      {"TMPDIR", workspace.scratch.string()},
       // No GPU, and no cache but ours.
       {"CUDA_VISIBLE_DEVICES", ""},
       {"ROCR_VISIBLE_DEVICES", ""},
@@ -34,6 +34,14 @@ EnvironmentChanges HelperEnvironment(const Path& scratch) {
        "0x2000000:"
        "glibc.malloc.trim_threshold=0x10000000:glibc.malloc.tcache_count=4096"},
   };
+  const Tools& tools = workspace.tools;
+  const Environment own = OwnEnvironment();
+  for (const auto& [name, value] : tools.Over(own)) {
+    if (tools.variables.contains(name) || !own.contains(name) || own.at(name) != value) {
+      changes[name] = value;
+    }
+  }
+  return changes;
 }
 
 class RtcToolchain final : public Toolchain {
@@ -41,6 +49,10 @@ class RtcToolchain final : public Toolchain {
   RtcToolchain(bool hip, ToolchainOptions options) : hip_(hip), options_(std::move(options)) {}
 
   Status Probe() {
+    if (!options_.workspace.tools.wrapper.empty()) {
+      return Broken("{} is a library, which no wrapper can run; put it in a tool directory",
+                    name());
+    }
     const Unit unit = {
         .file = "probe.cu", .source = "__global__ void probe() {}", .kernel = "probe"};
     pb::RtcRequest request = RequestFor(unit);
@@ -89,6 +101,7 @@ class RtcToolchain final : public Toolchain {
   };
 
   const char* name() const { return hip_ ? "hipRTC" : "NVRTC"; }
+  const char* home_variable() const { return hip_ ? "ROCM_PATH" : "CUDA_HOME"; }
 
   std::vector<std::string> OptionsFor(const Unit& unit) const {
     std::vector<std::string> options;
@@ -108,6 +121,9 @@ class RtcToolchain final : public Toolchain {
   pb::RtcRequest RequestFor(const Unit& unit) const {
     pb::RtcRequest request;
     request.set_hip(hip_);
+    const Tools& tools = options_.workspace.tools;
+    const auto named = tools.variables.find(home_variable());
+    request.set_home(named != tools.variables.end() ? named->second : tools.root.string());
     request.set_directory(options_.workspace.files);
     // NVRTC looks for headers beside this name. hipRTC makes a temporary file of it.
     request.set_file(hip_ ? "winnow-case.cu" : unit.file);
@@ -120,7 +136,7 @@ class RtcToolchain final : public Toolchain {
   StatusOr<Helper> StartHelper() const {
     ASSIGN_OR_RETURN(Child child,
                      Child::Start({.role = std::string(kRtcRole.name),
-                                   .environment = HelperEnvironment(options_.workspace.scratch),
+                                   .environment = HelperEnvironment(options_.workspace),
                                    .niceness = kCompilerNiceness}));
     return Helper{std::move(child)};
   }
@@ -160,7 +176,7 @@ class RtcToolchain final : public Toolchain {
     if (!reply.ParseFromString(answer.bytes)) return Broken("{} gave a garbled reply", name());
     if (!reply.missing().empty()) {
       return Broken("cannot load {} ({}); install it, or set {} to where it is", name(),
-                    reply.missing(), hip_ ? "ROCM_PATH" : "CUDA_HOME");
+                    options_.workspace.tools.Abstract(reply.missing()), home_variable());
     }
     if (++helper.compiles < kCompilesPerHelper) {
       const std::lock_guard lock(mutex_);

@@ -1,5 +1,6 @@
 #include "backends/kernel/toolchain.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <future>
@@ -41,6 +42,18 @@ StatusOr<std::string> FingerprintFiles(const std::vector<Path>& files) {
   Digest digest;
   for (const std::string& hash : hashes) digest.Add(hash);
   return digest.Hex();
+}
+
+StatusOr<Path> FindInToolDirectory(const Tools& tools, const std::vector<std::string>& folders,
+                                   const std::vector<std::string>& names,
+                                   std::string_view variable) {
+  for (const std::string& folder : folders) {
+    for (const std::string& name : names) {
+      if (auto found = FindProgram((tools.root / folder / name).native(), "")) return *found;
+    }
+  }
+  return Broken("the tool directory has no {} in {}; say where it is in toolchain.environment.{}",
+                names.back(), fmt::join(folders, ", "), variable);
 }
 
 pb::Failure Refusal(std::string_view log) {

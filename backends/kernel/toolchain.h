@@ -63,6 +63,12 @@ StatusOr<std::unique_ptr<Toolchain>> OpenRtc(Runtime runtime, const ToolchainOpt
 StatusOr<std::unique_ptr<Toolchain>> OpenAmdClang(const ToolchainOptions& options);
 StatusOr<std::unique_ptr<Toolchain>> OpenHostCompiler(const ToolchainOptions& options);
 
+// The first of `names` in the first of the tool directory's `folders` that has any. If the job
+// names a directory, its compiler must come from there, or last week's might be tuned by mistake.
+StatusOr<Path> FindInToolDirectory(const Tools& tools, const std::vector<std::string>& folders,
+                                   const std::vector<std::string>& names,
+                                   std::string_view variable);
+
 // Digest of what the files hold, whatever their names and order.
 StatusOr<std::string> FingerprintFiles(const std::vector<Path>& files);
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "backends/kernel/compile_service.h"
 #include "backends/kernel/compiler.h"
 #include "backends/kernel/plan.h"
 #include "backends/kernel/runner.h"
@@ -52,6 +53,9 @@ class KernelTrial final : public Trial {
     failed_ = step.failure.has_value();
     return step;
   }
+
+  bool portable() const override { return build_ && build_->portable(); }
+  bool Outsource(const Remote& remote) override { return build_->Outsource(remote); }
 
   std::optional<uint64_t> Key() const override {
     if (!entrant_.code) return std::nullopt;
@@ -110,9 +114,6 @@ class KernelWorkload final : public Workload {
     if (kernel_.language() == pb::Kernel::HOST) return Add(HostDevice(), workspace);
 
     ASSIGN_OR_RETURN(discovery_, FindGpus());
-    if (discovery_.gpus.empty()) {
-      return Broken("this job needs a GPU, and none was found.\n{}", discovery_.why_none);
-    }
     // The partitions of a GPU share its memory and its power, so only one of them may time.
     std::set<std::string> boards;
     for (const DeviceInfo& gpu : discovery_.gpus) {
@@ -123,6 +124,15 @@ class KernelWorkload final : public Workload {
   }
 
   const std::vector<Placement>& placements() const override { return placements_; }
+
+  bool outsources() const override { return kernel_.language() != pb::Kernel::HOST; }
+
+  // What is left to do on a machine with no GPU.
+  std::unique_ptr<Workload> AsCompileService(const Workspace& workspace) const {
+    return CompileService(
+        kernel_, workspace,
+        Broken("this job needs a GPU, and none was found.\n{}", discovery_.why_none));
+  }
 
   Status SetUp(size_t problem, size_t placement, std::stop_token stop) override {
     return runners_[placement]->SetUp(problems_[problem], stop);
@@ -167,6 +177,7 @@ class KernelWorkload final : public Workload {
 StatusOr<std::unique_ptr<Workload>> OpenKernel(const pb::Job& job, const Workspace& workspace) {
   auto workload = std::make_unique<KernelWorkload>();
   RETURN_IF_ERROR(workload->Open(job, workspace));
+  if (workload->placements().empty()) return workload->AsCompileService(workspace);
   return workload;
 }
 

@@ -113,7 +113,7 @@ Status RunnerFixture::Open() {
   workload_.reset();
   job_.set_work(kernel_.SerializeAsString());
   ASSIGN_OR_RETURN(workload_, OpenKernel(job_, workspace_));
-  return OkStatus();
+  return workload_->lack();
 }
 
 Bindings RunnerFixture::ConfigOf(const Salt& salt) {

@@ -1,0 +1,26 @@
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "toolchain/manifest.h"
+
+namespace winnow {
+namespace {
+
+class Fingerprint : public Command {
+ public:
+  void Declare(Flags& flags) override { flags.Required("DIR", directory_, "A tool directory"); }
+
+  StatusOr<ExitStatus> Run() override {
+    ASSIGN_OR_RETURN(const pb::Manifest manifest, ScanDirectory(directory_));
+    RETURN_IF_ERROR(ToStdout(FingerprintOf(manifest) + "\n"));
+    return ExitStatus::kSuccess;
+  }
+
+ private:
+  std::string directory_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> FingerprintCommand() { return std::make_unique<Fingerprint>(); }
+
+}  // namespace winnow

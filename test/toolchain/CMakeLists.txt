@@ -1,0 +1,1 @@
+winnow_test(toolchain winnow_toolchain winnow_coordinator)
