@@ -30,9 +30,17 @@ StatusOr<pb::JobRecord> Follow(Session& session, const pb::Job& job,
 
   // An aborted CI build must not leave its job on the cluster.
   const bool cancel = signals.signal() == SIGTERM && !session.embedded();
-  if (record.id() == 0 || (submission == nullptr && !cancel))
-    return absl::CancelledError("interrupted");
   session.client().set_patience(std::chrono::seconds(5));
+  if (record.id() == 0 && cancel) {
+    // It may have arrived, with its answer still on the way. Sending it again tells which it is.
+    pb::Submission again = *submission;
+    again.set_detached(true);
+    const auto note = [&](const pb::Progress& progress) { record = progress.status().record(); };
+    RETURN_IF_ERROR(session.client().Submit(again, note, {}));
+  }
+  if (record.id() == 0 || (submission == nullptr && !cancel)) {
+    return absl::CancelledError("interrupted");
+  }
   pb::Control control;
   control.set_action(cancel ? pb::Control::CANCEL : pb::Control::INTERRUPT);
   return session.client().Steer(id(), control);

@@ -9,7 +9,6 @@
 
 #include "cli/console.h"
 #include "core/digest.h"
-#include "os/random.h"
 #include "proto/outcome.h"
 #include "proto/rpc/channel.h"
 #include "proto/rpc/service.grpc.pb.h"
@@ -204,9 +203,8 @@ StatusOr<std::string> Client::Put(const Contents& contents) {
   return blob.digest();
 }
 
-Status Client::Submit(pb::Submission submission, const OnProgress& on_progress,
+Status Client::Submit(const pb::Submission& submission, const OnProgress& on_progress,
                       std::stop_token stop) {
-  submission.set_nonce(RandomId() | 1);
   return stub_->Persist(
       [&](grpc::ClientContext& context) {
         return stub_->Follow(*stub_->rpc.Submit(&context, submission), on_progress);

@@ -34,7 +34,8 @@ class Client {
 
   // Both return when the job ends; a detached submission after its first progress. A stop gives
   // kCancelled, and leaves the job as it is.
-  Status Submit(pb::Submission submission, const OnProgress& on_progress, std::stop_token stop);
+  Status Submit(const pb::Submission& submission, const OnProgress& on_progress,
+                std::stop_token stop);
   Status Watch(const std::string& id, const OnProgress& on_progress, std::stop_token stop);
 
   // Fills in whose job `id` is.

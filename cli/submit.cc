@@ -7,6 +7,7 @@
 #include "cli/narrowing.h"
 #include "cli/tool_upload.h"
 #include "cli/worker_settings.h"
+#include "os/random.h"
 #include "reports/escape.h"
 #include "reports/space_listing.h"
 #include "reports/summary.h"
@@ -52,6 +53,7 @@ StatusOr<ExitStatus> SubmitCommand::Run() {
   pb::Submission submission;
   *submission.mutable_job() = std::move(draft.job);
   submission.set_submitter(Submitter());
+  submission.set_nonce(RandomId() | 1);
   submission.set_priority(priority_);
   submission.set_detached(detach_);
   ASSIGN_OR_RETURN(const pb::JobRecord record, SubmitAndAttend(session_, submission));

@@ -1,6 +1,7 @@
 #include "coordinator/certificate.h"
 
 #include <openssl/pem.h>
+#include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
 #include <memory>
@@ -30,6 +31,12 @@ auto CertificatesIn(const std::string& pem) {
     sk_X509_push(all.get(), one);
   }
   return all;
+}
+
+auto KeyIn(const std::string& pem) {
+  const auto no_passphrase = [](char*, int, int, void*) { return -1; };
+  return Own(PEM_read_bio_PrivateKey(Reading(pem).get(), nullptr, no_passphrase, nullptr),
+             EVP_PKEY_free);
 }
 
 template <typename Write>
@@ -125,10 +132,7 @@ StatusOr<Certificate> SiteCertificate(const Path& chain, const Path& key, const 
   ASSIGN_OR_RETURN(certificate.key, ReadFile(key, kMaxPemBytes));
   const auto all = CertificatesIn(certificate.chain);
   X509* const leaf = sk_X509_value(all.get(), 0);
-  const auto no_passphrase = [](char*, int, int, void*) { return -1; };
-  const auto secret =
-      Own(PEM_read_bio_PrivateKey(Reading(certificate.key).get(), nullptr, no_passphrase, nullptr),
-          EVP_PKEY_free);
+  const auto secret = KeyIn(certificate.key);
   if (!secret) return BadInput("{} holds no key in PEM without a passphrase", key.string());
   if (X509_check_private_key(leaf, secret.get()) != 1) {
     return BadInput("{} is not the key of the first certificate in {}", key.string(),
@@ -141,6 +145,14 @@ StatusOr<Certificate> SiteCertificate(const Path& chain, const Path& key, const 
   }
   RETURN_IF_ERROR(At(chain.string(), Verify(all.get(), certificate)));
   return certificate;
+}
+
+bool Present(const Certificate& certificate, SSL_CTX& server) {
+  const auto chain = CertificatesIn(certificate.chain);
+  const auto leaf = Own(sk_X509_shift(chain.get()), X509_free);
+  return SSL_CTX_set_min_proto_version(&server, TLS1_2_VERSION) == 1 &&
+         SSL_CTX_use_cert_and_key(&server, leaf.get(), KeyIn(certificate.key).get(), chain.get(),
+                                  1) == 1;
 }
 
 }  // namespace winnow

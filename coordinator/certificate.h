@@ -4,6 +4,8 @@
 
 #include "os/file.h"
 
+struct ssl_ctx_st;
+
 namespace winnow {
 
 // How a coordinator proves who it is. All but the name are in PEM.
@@ -21,5 +23,8 @@ StatusOr<Certificate> OwnCertificate(const Path& directory);
 // A site's, refused unless a peer that dials `host` would accept it. `authority` may be empty.
 StatusOr<Certificate> SiteCertificate(const Path& chain, const Path& key, const Path& authority,
                                       const std::string& host);
+
+// Makes an OpenSSL server use it.
+bool Present(const Certificate& certificate, ssl_ctx_st& server);
 
 }  // namespace winnow

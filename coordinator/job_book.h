@@ -33,6 +33,7 @@ class JobBook {
   // By id; or the latest of that name; or for "last", the one most recently submitted or resumed.
   StatusOr<pb::JobStatus*> Find(const pb::JobRef& reference);
   pb::JobList Latest(size_t most) const;
+  const std::map<uint64_t, pb::JobStatus>& all() const { return jobs_; }
 
  private:
   std::map<uint64_t, pb::JobStatus> jobs_;

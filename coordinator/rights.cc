@@ -31,6 +31,7 @@ constexpr std::pair<std::string_view, unsigned> kCallers[] = {
     {"/Results", kReaders},
     {"/ResultOf", kReaders},
     {"/ArtifactsOf", kReaders},
+    {"/metrics", kReaders},
     {"/Workers", kReaders},
     {"/Work", kWorkers},
     {"/Download", kWorkers},
@@ -110,13 +111,15 @@ Status CheckCall(const pb::Grant& grant, std::string_view method) {
   return Denied(grant, "may not call {}; {}", method.substr(method.rfind('/') + 1, 64), remedy);
 }
 
+std::string PoolOf(const pb::Grant& worker) {
+  return worker.pools().empty() ? kDefaultPool : worker.pools(0);
+}
+
 void Vouch(const pb::Grant& grant, pb::JobRef& job) {
   if (!grant.name().empty()) job.set_submitter(grant.name());
 }
 
-void Vouch(const pb::Grant& grant, pb::Hello& hello) {
-  hello.set_pool(grant.pools().empty() ? kDefaultPool : grant.pools(0));
-}
+void Vouch(const pb::Grant& grant, pb::Hello& hello) { hello.set_pool(PoolOf(grant)); }
 
 Status Vouch(const pb::Grant& grant, pb::Submission& submission) {
   RETURN_IF_ERROR(CheckPriority(grant, submission.priority()));
@@ -136,6 +139,10 @@ Status Vouch(const pb::Grant& grant, pb::Submission& submission) {
     }
   }
   return OkStatus();
+}
+
+bool Sees(const pb::Grant& grant, const pb::WorkerStatus& worker) {
+  return Allows(grant.pools(), worker.pool());
 }
 
 Status CheckSees(const pb::Grant& grant, const pb::JobRecord& job) {

@@ -6,6 +6,7 @@
 
 #include "core/status.h"
 #include "proto/access.pb.h"
+#include "proto/operations.pb.h"
 #include "proto/protocol.pb.h"
 
 namespace winnow {
@@ -22,11 +23,14 @@ Status CheckGrant(const pb::Grant& grant);
 // operators alone.
 Status CheckCall(const pb::Grant& grant, std::string_view method);
 
+std::string PoolOf(const pb::Grant& worker);
+
 // Replaces what a message claims of its sender with what the grant says.
 void Vouch(const pb::Grant& grant, pb::JobRef& job);
 void Vouch(const pb::Grant& grant, pb::Hello& hello);
 Status Vouch(const pb::Grant& grant, pb::Submission& submission);
 
+bool Sees(const pb::Grant& grant, const pb::WorkerStatus& worker);
 Status CheckSees(const pb::Grant& grant, const pb::JobRecord& job);
 Status CheckSteers(const pb::Grant& grant, const pb::JobRecord& job, const pb::Control& control);
 

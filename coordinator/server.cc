@@ -1,6 +1,11 @@
 #include <absl/cleanup/cleanup.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <ranges>
+
+#include "coordinator/admission.h"
+#include "coordinator/pool_files.h"
 #include "coordinator/rights.h"
 #include "coordinator/service.h"
 #include "proto/rpc/channel.h"
@@ -13,7 +18,7 @@ using namespace std::chrono_literals;
 using Context = grpc::ServerContext;
 
 constexpr size_t kPageBytes = 256 << 10;
-constexpr size_t kJobsListed = 100;
+constexpr int kJobsListed = 100;
 
 Status Gone() { return absl::CancelledError("the other end has gone"); }
 
@@ -57,7 +62,8 @@ class Service : public pb::Coordinator::Service {
 
   grpc::Status Download(Context* context, const pb::Portion* blob,
                         grpc::ServerWriter<pb::Piece>* writer) override {
-    return gate_.Serve(context, [&](const pb::Grant&) {
+    return gate_.Serve(context, [&](const pb::Grant& grant) {
+      RETURN_IF_ERROR(pool_files_.CheckUses(PoolOf(grant), blob->digest()));
       const std::optional<Path> path = coordinator_.blobs().Find(blob->digest());
       if (!path) return absl::DataLossError("the store has lost one of the job's files");
       ASSIGN_OR_RETURN(const Fd file, OpenFile(*path, O_RDONLY));
@@ -79,6 +85,7 @@ class Service : public pb::Coordinator::Service {
     return gate_.Serve(context, [&](const pb::Grant& grant) {
       pb::Submission submission = *claimed;
       RETURN_IF_ERROR(Vouch(grant, submission));
+      RETURN_IF_ERROR(CheckSubmission(submission));
       return Feed(*context, coordinator_.Submit(submission), submission.detached(), *writer);
     });
   }
@@ -107,10 +114,11 @@ class Service : public pb::Coordinator::Service {
   grpc::Status List(Context* context, const pb::Empty*, pb::JobList* list) override {
     return gate_.Serve(context, [&](const pb::Grant& grant) {
       return coordinator_.Call([&](Scheduler& scheduler) {
-        for (const pb::JobList latest = scheduler.book().Latest(kJobsListed);
-             const pb::JobStatus& job : latest.jobs()) {
+        for (const auto& [id, job] : scheduler.book().all() | std::views::reverse) {
+          if (list->jobs_size() == kJobsListed) break;
           if (CheckSees(grant, job.record()).ok()) *list->add_jobs() = job;
         }
+        std::reverse(list->mutable_jobs()->pointer_begin(), list->mutable_jobs()->pointer_end());
         return OkStatus();
       });
     });
@@ -239,6 +247,7 @@ class Service : public pb::Coordinator::Service {
   Coordinator& coordinator_;
   Gate& gate_;
   const int64_t max_upload_mib_;
+  PoolFiles pool_files_{coordinator_};
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <grpcpp/server_builder.h>
 
 #include "coordinator/certificate.h"
+#include "coordinator/metrics.h"
+#include "coordinator/metrics_page.h"
 #include "coordinator/rights.h"
 #include "coordinator/server.h"
 #include "coordinator/service.h"
@@ -99,6 +101,7 @@ StatusOr<std::unique_ptr<Listener>> Listen(HostPort address, Keyring& keyring) {
 class GrpcServer : public Server {
  public:
   ~GrpcServer() override {
+    metrics_.reset();
     listener_.reset();
     if (server_) server_->Shutdown(std::chrono::system_clock::now());
   }
@@ -132,8 +135,17 @@ class GrpcServer : public Server {
           acceptor_->HandleNewConnection(&connection);
         },
         std::bind_front(&Gate::Refused, gate_.get()));
+    LogFields fields = {{"address", tokens_->address()}, {"access", access.string()}};
+    if (const std::optional<HostPort>& address = settings.network->metrics) {
+      const auto page = [this](std::string_view authorization) -> StatusOr<std::string> {
+        ASSIGN_OR_RETURN(const pb::Grant grant, gate_->Admit(authorization, "/metrics"));
+        return Metrics(*coordinator_, grant, gate_->refusals());
+      };
+      ASSIGN_OR_RETURN(metrics_, ServeMetrics(*address, certificate_, page));
+      fields.emplace_back("metrics", HostPort{address->host, metrics_->port()}.ToString());
+    }
     RETURN_IF_ERROR(tokens_->WriteAccessFiles(access));
-    settings.log("serving", {{"address", tokens_->address()}, {"access", access.string()}});
+    settings.log("serving", fields);
     return OkStatus();
   }
 
@@ -150,7 +162,7 @@ class GrpcServer : public Server {
   Status AddNetwork(const Settings& settings, const Path& directory, grpc::ServerBuilder& builder) {
     const Network& network = *settings.network;
     RETURN_IF_ERROR(MakePrivateDirectory(directory));
-    ASSIGN_OR_RETURN(const Certificate certificate,
+    ASSIGN_OR_RETURN(certificate_,
                      network.certificate.empty()
                          ? OwnCertificate(directory)
                          : SiteCertificate(network.certificate, network.key, network.authority,
@@ -158,7 +170,7 @@ class GrpcServer : public Server {
     ASSIGN_OR_RETURN(listener_, Listen(network.listen, *keyring_));
 
     grpc::SslServerCredentialsOptions options;
-    options.pem_key_cert_pairs.push_back({certificate.key, certificate.chain});
+    options.pem_key_cert_pairs.push_back({certificate_.key, certificate_.chain});
     const auto credentials = grpc::SslServerCredentials(options);
     credentials->SetAuthMetadataProcessor(gate_->Guard(/*for_socket=*/false));
     acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
@@ -169,8 +181,8 @@ class GrpcServer : public Server {
     if (advertised.port == 0) advertised.port = listener_->port();
     pb::Access access;
     access.set_address(advertised.ToString());
-    access.set_server_name(certificate.server_name);
-    access.set_authority(certificate.authority);
+    access.set_server_name(certificate_.server_name);
+    access.set_authority(certificate_.authority);
     tokens_ = std::make_unique<TokenService>(*keyring_, *gate_, access, settings.log);
     builder.RegisterService(tokens_.get());
     return OkStatus();
@@ -184,6 +196,8 @@ class GrpcServer : public Server {
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<Listener> listener_;
+  std::unique_ptr<Listener> metrics_;
+  Certificate certificate_;
 };
 
 }  // namespace

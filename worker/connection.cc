@@ -70,10 +70,7 @@ class Connection {
       const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
       stream = stub_->Work(&context);
       stream->WaitForInitialMetadata();
-    }
-    if (!context.GetServerInitialMetadata().contains(kAdmittedHeader)) {
-      context.TryCancel();
-      return stream->Finish();
+      if (!context.GetServerInitialMetadata().contains(kAdmittedHeader)) return stream->Finish();
     }
     ++connections_;
     settings_.log("connected", {{"address", settings_.coordinator.address}});

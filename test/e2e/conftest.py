@@ -1,5 +1,6 @@
 """Drives the real binary, as a user or a script would."""
 
+import contextlib
 import json
 import os
 import signal
@@ -86,7 +87,8 @@ def winnow(tmp_path):
     driver = Winnow(tmp_path)
     yield driver
     for pid in driver.processes():
-        os.kill(pid, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):  # It may have died with its parent.
+            os.kill(pid, signal.SIGKILL)
 
 
 @pytest.fixture
