@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <chrono>
 #include <mutex>
+#include <thread>
 
 #include "backends/kernel/rtc_role.h"
 #include "backends/kernel/toolchain.h"
@@ -13,6 +14,7 @@ namespace {
 
 // Bounds what a leaky compiler can hold.
 constexpr int kCompilesPerHelper = 1000;
+constexpr int kMostWarmed = 32;  // A small job on a large machine needs no more.
 
 EnvironmentChanges HelperEnvironment(const Workspace& workspace) {
   EnvironmentChanges changes = {
@@ -48,6 +50,13 @@ class RtcToolchain final : public Toolchain {
  public:
   RtcToolchain(bool hip, ToolchainOptions options) : hip_(hip), options_(std::move(options)) {}
 
+  // A helper takes milliseconds to go, so they go together.
+  ~RtcToolchain() override {
+    warming_.clear();
+    std::vector<std::jthread> leaving;
+    for (Helper& helper : idle_) leaving.emplace_back([gone = std::move(helper)] {});
+  }
+
   Status Probe() {
     if (!options_.workspace.tools.wrapper.empty()) {
       return Broken("{} is a library, which no wrapper can run; put it in a tool directory",
@@ -56,6 +65,12 @@ class RtcToolchain final : public Toolchain {
     const Unit unit = {
         .file = "probe.cu", .source = "__global__ void probe() {}", .kernel = "probe"};
     pb::RtcRequest request = RequestFor(unit);
+    // A helper's first compile is slow, so the other slots get theirs over with meanwhile.
+    for (int slot = 1; slot < std::min(options_.workspace.slots, kMostWarmed); ++slot) {
+      warming_.emplace_back([this, request](const std::stop_token& stop) {
+        Ask(request, options_.timeout, stop).IgnoreError();
+      });
+    }
     request.set_describe(true);
     // A job's short deadline is not meant for reading the compiler from a cold disk.
     ASSIGN_OR_RETURN(const pb::RtcReply reply, Ask(request, std::chrono::minutes(5), {}));
@@ -191,6 +206,7 @@ class RtcToolchain final : public Toolchain {
 
   std::mutex mutex_;
   std::vector<Helper> idle_;  // Guarded by mutex_.
+  std::vector<std::jthread> warming_;
 };
 
 }  // namespace
