@@ -72,7 +72,9 @@ Status PassKnownGoodCase(const pb::Job& job, const Tools& tools, const Path& fil
                          const Path& scratch, const std::stop_token& stop) {
   Command check;
   for (const std::string& word : job.toolchain().check()) check.push_back(tools.Expand(word));
-  if (check.empty()) return OkStatus();
+  if (check.empty() && tools.wrapper.empty()) return OkStatus();
+  // A wrapper's first start may be slow, and here it can be stopped.
+  if (check.empty()) check = {"sh", "-c", ":"};
   Launch launch = {.pipe = {tools.Wrapped(check)},
                    .environment = tools.Over(BasicEnvironment(OwnEnvironment())),
                    .directory = files,

@@ -10,7 +10,7 @@ namespace winnow {
 // failure is this worker's reason to refuse the job.
 StatusOr<Tools> Equip(const pb::Job& job, ToolCache& cache, const ToolRequest& request);
 
-// Runs the job's known-good case, if it names one, in the directory of the job's files.
+// Runs the job's check, or with none its wrapper, in the directory of the job's files.
 Status PassKnownGoodCase(const pb::Job& job, const Tools& tools, const Path& files,
                          const Path& scratch, const std::stop_token& stop);
 

@@ -47,9 +47,9 @@ StatusOr<std::shared_ptr<Assignment>> Assignment::Open(const Services& services,
   }
   RETURN_IF_ERROR(assignment->FetchFiles(workspace.files, stop));
   ASSIGN_OR_RETURN(assignment->spaces_, SpacesOf(job));
-  ASSIGN_OR_RETURN(assignment->workload_, services.open(job, workspace));
   RETURN_IF_ERROR(
       PassKnownGoodCase(job, workspace.tools, workspace.files, workspace.scratch, stop));
+  ASSIGN_OR_RETURN(assignment->workload_, services.open(job, workspace));
   return assignment;
 }
 
