@@ -60,4 +60,12 @@ Status CheckSubmission(const pb::Submission& submission) {
   return OkStatus();
 }
 
+bool HasKnownOutcomes(const pb::Entry& entry) {
+  return std::ranges::all_of(entry.findings(), [](const pb::Entry::Finding& finding) {
+    return std::ranges::all_of(finding.attempts(), [](const pb::Attempt& attempt) {
+      return pb::Outcome_IsValid(attempt.failure().outcome());
+    });
+  });
+}
+
 }  // namespace winnow

@@ -9,4 +9,7 @@ namespace winnow {
 // command line never makes such a submission, but any holder of a token can.
 Status CheckSubmission(const pb::Submission& submission);
 
+// Whether the coordinator can count all the outcomes that a worker reports.
+bool HasKnownOutcomes(const pb::Entry& entry);
+
 }  // namespace winnow

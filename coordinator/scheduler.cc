@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coordinator/admission.h"
 #include "coordinator/rights.h"
 #include "proto/convert.h"
 
@@ -219,7 +220,7 @@ Status Scheduler::Deliver(WorkerId worker, const pb::Delivery& delivery) {
   Status status;
   for (const std::string& bytes : delivery.entries()) {
     ++number;
-    if (!entry.ParseFromString(bytes)) {
+    if (!entry.ParseFromString(bytes) || !HasKnownOutcomes(entry)) {
       status = BadInput("a worker sent a damaged result");
       break;
     }

@@ -187,6 +187,13 @@ def test_a_download_that_is_cut_off_goes_on_from_there(winnow, cluster):
     assert relay.cuts >= 3
 
 
+def test_a_worker_may_download_its_jobs_tool_directory(winnow, cluster):
+    cluster.add_worker()
+    winnow.write("tools/answer", "42")
+    job = shell_job(winnow, "true", [1], command='[toolchain]\ndirectory = "tools"')
+    assert winnow.json("sweep", job)["counts"]["ok"] == 1
+
+
 def test_a_client_that_cannot_reach_the_coordinator_says_so(winnow, cluster):
     assert cluster.coordinator.stop() == 0
     assert "cannot reach the coordinator at 127.0.0.1:" in winnow.run("status", status=3).err

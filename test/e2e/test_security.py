@@ -288,6 +288,27 @@ def test_a_malformed_job_is_refused(winnow, cluster):
     assert winnow.json("sweep", "job.toml")["job"] == "2"
 
 
+def test_a_malformed_worker_is_turned_away_and_the_job_goes_on(winnow, cluster):
+    cluster.add_worker()
+    winnow.run("sweep", shell_job(winnow, GATED), "--detach")
+    wait_until(lambda: started(winnow))
+    status = Wire(cluster.client_access).call("Describe", pb.JobRef(id=b"1"))[0].status
+    lease = pb.Lease(id=1, job=1, contest=status.contests[0].id, indices=[1 << 40])
+    entry = pb.Entry(contest=lease.contest, lease=1)
+    entry.findings.add(index=5).attempts.add(purpose="CHECK").failure.outcome = 99
+    sent = queue.Queue()
+    sent.put(pb.FromWorker(hello=pb.Hello(protocol=1, held=[lease])))
+    sent.put(
+        pb.FromWorker(delivery={"origin": 1, "first": 1, "entries": [entry.SerializeToString()]})
+    )
+    wire = Wire(cluster.worker_access)
+    replies = wire.stream("Work", iter(sent.get, None))
+    assert b"damaged" in next(message.refusal for message in replies if message.refusal)
+    sent.put(None)
+    winnow.write("go", "")
+    assert winnow.json("wait", "1")["counts"]["ok"] == len(started(winnow)) == 8
+
+
 def test_metrics_need_a_token_and_add_up(winnow):
     cluster = Cluster(winnow)
     coordinator = cluster.start_coordinator("--metrics", "127.0.0.1:0")
