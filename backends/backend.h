@@ -100,6 +100,13 @@ class Workload {
     return OkStatus();
   }
 
+  // Runs known-good work on a GPU, and returns what went wrong with the card, or nothing. It
+  // follows each failure that is `on_card`, so it should cost little more than recovering from one
+  // does.
+  virtual StatusOr<std::string> Probe(size_t /*placement*/, std::stop_token /*stop*/) {
+    return std::string();
+  }
+
   // Cheap: the work is in the trial's stages.
   virtual std::unique_ptr<Trial> Start(size_t problem, size_t placement, Bindings config) = 0;
 

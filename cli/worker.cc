@@ -11,6 +11,7 @@
 #include "cli/store_directory.h"
 #include "cli/worker_settings.h"
 #include "core/digest.h"
+#include "process/user.h"
 #include "proto/rpc/access_file.h"
 
 namespace winnow {
@@ -36,6 +37,9 @@ class Work : public Command {
     flags.Optional("--tool-cache SIZE", tool_cache_,
                    fmt::format("The most to keep of jobs' tool directories (default: {}GiB)",
                                kDefaultToolCacheBytes >> 30));
+    flags.Optional(
+        "--run-as USER", user_,
+        "Whom candidates run as (default: for root, winnow or nobody; otherwise oneself)");
   }
 
   StatusOr<ExitStatus> Run() override {
@@ -43,6 +47,8 @@ class Work : public Command {
     if (access_.empty() && variable != nullptr) access_ = variable;
     if (access_.empty()) return BadInput("give --access the coordinator's access/worker.json");
     ASSIGN_OR_RETURN(const Endpoint endpoint, ReadAccessFile(access_));
+    RETURN_IF_ERROR(RunCandidatesAs(user_));
+    RETURN_IF_ERROR(CheckSecret(access_));
     umask(0077);
     std::signal(SIGPIPE, SIG_IGN);
     const SignalWatch signals;
@@ -54,9 +60,11 @@ class Work : public Command {
       RETURN_IF_ERROR(At("--tool-cache", bytes.status()));
       settings.tool_cache_bytes = *bytes;
     }
-    LogJson("started", {{"worker", settings.name},
-                        {"directory", directory_},
-                        {"slots", static_cast<int64_t>(settings.slots)}});
+    LogJson("started",
+            {{"worker", settings.name},
+             {"directory", directory_},
+             {"candidates_run_as", CandidateUser() ? CandidateUser()->name : "the same user"},
+             {"slots", static_cast<int64_t>(settings.slots)}});
     RETURN_IF_ERROR(RunWorker(settings, signals.token()));
     LogJson("stopped", {});
     return ExitStatus::kSuccess;
@@ -79,6 +87,7 @@ class Work : public Command {
 
   std::string access_;
   std::string directory_;
+  std::string user_;
   std::string tool_cache_;
   int64_t slots_ = 0;
   std::optional<FileLock> claim_;

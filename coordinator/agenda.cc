@@ -56,7 +56,7 @@ Status Agenda::Fill(pb::Lease& lease, size_t most, size_t slots) {
 
 void Agenda::Adopt(const pb::Lease& lease) {
   for (const Index index : lease.indices()) {
-    if (HeldBy(index, kQueued) || IsUntouched(index)) open_[index] = lease.id();
+    if (HeldBy(index, kQueued) || IsAside(index) || IsUntouched(index)) open_[index] = lease.id();
   }
 }
 
@@ -80,7 +80,13 @@ void Agenda::TakeBack(Index index, uint64_t lease) {
 void Agenda::Close(Index index, const pb::Result& result) {
   open_.erase(index);
   thorough_.erase(index);
+  aside_.erase(index);
   if (budget_) budget_->Observe(index, result);
+}
+
+void Agenda::SetAside(Index index) {
+  aside_.insert(index);
+  Enqueue(index);
 }
 
 Status Agenda::Review(Duration now) {
@@ -113,8 +119,9 @@ bool Agenda::IsUntouched(Index index) {
 }
 
 void Agenda::Enqueue(Index index) {
-  open_[index] = kQueued;
-  queue_.push_back(index);
+  const bool aside = aside_.contains(index);
+  open_[index] = aside ? kAside : kQueued;
+  if (!aside) queue_.push_back(index);
 }
 
 void Agenda::Give(Index index, pb::Lease& lease) {

@@ -35,6 +35,13 @@ class Agenda {
   void TakeBack(Index index, uint64_t lease);
   void Close(Index index, const pb::Result& result);
 
+  // Until it is closed or put back, Fill passes over the candidate, and only Give deals it.
+  void SetAside(Index index);
+  void PutBack(Index index) { aside_.erase(index); }
+  // It is set aside, and no lease holds it.
+  bool IsAside(Index index) const { return HeldBy(index, kAside); }
+  void Give(Index index, pb::Lease& lease);
+
   // Must be called between uses, to look ahead and to let a budget run out.
   Status Review(Duration now);
 
@@ -52,11 +59,12 @@ class Agenda {
   Index floor() const;
 
  private:
-  static constexpr uint64_t kQueued = 0;  // In place of a lease.
+  // In place of a lease.
+  static constexpr uint64_t kQueued = 0;
+  static constexpr uint64_t kAside = 2;
 
   bool IsUntouched(Index index);
   void Enqueue(Index index);
-  void Give(Index index, pb::Lease& lease);
 
   Store& store_;
   const uint64_t contest_;
@@ -66,6 +74,7 @@ class Agenda {
   absl::btree_map<Index, uint64_t> open_;  // To the lease that holds it, or kQueued.
   std::deque<Index> queue_;                // Those that are kQueued, among some that no longer are.
   absl::flat_hash_set<Index> thorough_;
+  absl::flat_hash_set<Index> aside_;
   uint64_t settled_ahead_;  // Have an outcome, and the dealer has yet to come to them.
 };
 

@@ -13,7 +13,8 @@ Contest::Contest(Store& store, JobAccount& account, Space space, pb::Contest rec
       account_(account),
       space_(std::move(space)),
       record_(std::move(record)),
-      ledger_(store, account, record_) {}
+      ledger_(store, account, record_),
+      suspects_(record_.suspicion(), *account.status.mutable_record()) {}
 
 bool Contest::restless() const {
   if (!active()) return false;
@@ -25,40 +26,75 @@ bool Contest::restless() const {
 void Contest::Begin(Duration now, std::optional<Index> favourite) {
   agenda_ = std::make_unique<Agenda>(store_, account_.job, record_, space_, now);
   if (favourite) agenda_->Favour(*favourite);
+  for (const Index index : suspects_.All()) {
+    if (index != Suspects::kFinal) agenda_->SetAside(index);
+  }
 }
 
 StatusOr<std::optional<pb::Lease>> Contest::Grant(const Demand& demand, size_t cards) {
+  if (awaits_final()) return Issue(FinalLease(demand), demand);
   pb::Lease lease;
   lease.set_id(demand.lease);
-  if (awaits_final()) {
-    lease.set_purpose(pb::Lease::FINAL);
-    lease.mutable_indices()->Add(finalists_.begin(), finalists_.end());
-  } else if (record_.phase() == pb::Contest::HEATS && !agenda_->dealt()) {
-    size_t most = demand.most;
+  if (record_.phase() == pb::Contest::HEATS && !agenda_->dealt()) {
+    size_t most = suspects_.Limit(demand.most);
     // Leases shrink toward the end, so that no card idles behind another.
     if (cards > 1) most = std::clamp<size_t>(agenda_->undealt() / (2 * cards), 1, most);
     RETURN_IF_ERROR(agenda_->Fill(lease, most, demand.slots));
-    lease.set_purpose(account_.job.kind() == pb::Job::TUNE ? pb::Lease::HEATS : pb::Lease::CASES);
+    suspects_.Dealt(lease.indices_size());
+    lease.set_purpose(purpose());
     lease.set_closing(agenda_->undealt() <= (cards - 1) * most);
-    if (record_.has_leader()) lease.set_leader(record_.leader());
   }
   if (lease.indices().empty()) return std::nullopt;
+  return Issue(std::move(lease), demand);
+}
+
+pb::Lease Contest::FinalLease(const Demand& demand) const {
+  pb::Lease lease;
+  lease.set_id(demand.lease);
+  lease.set_purpose(pb::Lease::FINAL);
+  lease.mutable_indices()->Add(finalists_.begin(), finalists_.end());
+  return lease;
+}
+
+pb::Lease Contest::Issue(pb::Lease lease, const Demand& demand) {
+  if (lease.purpose() != pb::Lease::FINAL && record_.has_leader())
+    lease.set_leader(record_.leader());
   lease.set_job(record_.job());
   lease.set_contest(record_.id());
   lease.set_problem(record_.problem());
   lease.set_card(demand.card);
   lease.set_card_number(CardNumber(demand.card));
   lease.set_priority(account_.status.record().priority());
-  leases_[lease.id()].assign(lease.indices().begin(), lease.indices().end());
+  Hold(lease);
   return lease;
 }
 
+void Contest::Hold(const pb::Lease& lease) {
+  leases_[lease.id()] = {.indices = {lease.indices().begin(), lease.indices().end()},
+                         .card = lease.card_number(),
+                         .final = lease.purpose() == pb::Lease::FINAL,
+                         .alone = lease.alone()};
+  changed_ |= account_.shares_fate;
+}
+
 void Contest::Adopt(const pb::Lease& lease) {
-  if (lease.purpose() != pb::Lease::FINAL) agenda_->Adopt(lease);
-  leases_[lease.id()].assign(lease.indices().begin(), lease.indices().end());
+  Hold(lease);
+  const bool final = lease.purpose() == pb::Lease::FINAL;
+  if (!final) agenda_->Adopt(lease);
+  if (lease.alone() || suspects_.empty()) return;
+  // Its worker was only out of reach.
+  changed_ = true;
+  if (final) {
+    suspects_.Excuse(Suspects::kFinal);
+    return;
+  }
+  for (const Index index : lease.indices()) {
+    if (suspects_.Excuse(index)) agenda_->PutBack(index);
+  }
 }
 
 StatusOr<bool> Contest::Review(Duration now) {
+  RETURN_IF_ERROR(JudgeFinal());
   RETURN_IF_ERROR(agenda_->Review(now));
   if (record_.phase() == pb::Contest::HEATS && !agenda_->finished()) return false;
   // A lease may still find that its last heats drifted.
@@ -72,21 +108,19 @@ StatusOr<bool> Contest::Review(Duration now) {
   return true;
 }
 
-void Contest::Apply(const pb::Entry& entry) {
+void Contest::Apply(const pb::Entry& entry, const Roster& roster) {
   if (done()) return;
   changed_ = true;
   ledger_.Charge(entry);
   if (entry.has_ranking()) {
-    ApplyFinal(entry);
+    ApplyFinal(entry, roster);
     return;
   }
   const bool current = leases_.contains(entry.lease());
   // A heat in the same entry as the drift that voids it was taken before the drift was seen.
   for (const pb::Entry::Finding& finding : entry.findings()) {
     if (finding.index() >= space_.size()) continue;
-    const std::optional<pb::Result> result = ledger_.Record(finding, current);
-    if (!result) continue;
-    if (active()) agenda_->Close(finding.index(), *result);
+    if (!Hear(finding, entry.lease(), current, roster)) continue;
     if (record_.phase() == pb::Contest::FINAL) Enter(pb::Contest::HEATS);
   }
   if (record_.phase() != pb::Contest::HEATS) return;
@@ -100,13 +134,14 @@ void Contest::Apply(const pb::Entry& entry) {
 void Contest::Release(uint64_t lease) {
   const auto released = leases_.extract(lease);
   if (!released || !active()) return;
-  for (const Index index : released.mapped()) agenda_->TakeBack(index, lease);
+  for (const Index index : released.mapped().indices) agenda_->TakeBack(index, lease);
+  changed_ |= record_.has_suspicion();
 }
 
 size_t Contest::Unfinished(uint64_t lease) const {
   const auto found = leases_.find(lease);
   if (found == leases_.end() || !active()) return 0;
-  return std::ranges::count_if(found->second,
+  return std::ranges::count_if(found->second.indices,
                                [&](Index index) { return agenda_->HeldBy(index, lease); });
 }
 
@@ -119,6 +154,7 @@ void Contest::Abandon() {
 void Contest::Save() {
   if (!std::exchange(changed_, false)) return;
   if (active()) record_.set_resume_from(agenda_->floor());
+  StoreSuspicion();
   store_.Put(record_);
 }
 
@@ -131,18 +167,31 @@ uint32_t Contest::CardNumber(const std::string& card) {
   return number;
 }
 
+std::optional<pb::Result> Contest::Record(const pb::Entry::Finding& finding, bool current) {
+  std::optional<pb::Result> result = ledger_.Record(finding, current);
+  if (!result) return std::nullopt;
+  suspects_.Acquit(finding.index());
+  disputes_.erase(finding.index());
+  if (active()) agenda_->Close(finding.index(), *result);
+  return result;
+}
+
 void Contest::Reopen(Index index, std::string_view reason, bool thorough) {
-  if (!ledger_.Retract(index, reason)) return;
+  if (ledger_.Retract(index, reason)) Requeue(index, thorough);
+}
+
+void Contest::Requeue(Index index, bool thorough) {
   record_.set_resume_from(std::min(record_.resume_from(), index));
   if (active()) agenda_->Reopen(index, thorough);
 }
 
-void Contest::ApplyFinal(const pb::Entry& entry) {
+void Contest::ApplyFinal(const pb::Entry& entry, const Roster& roster) {
+  suspects_.Acquit(Suspects::kFinal);
   if (record_.phase() != pb::Contest::FINAL) return;
   // Without one of its finalists, the field is chosen anew and the next best moves up.
   bool stands = !entry.ranking().places().empty();
   for (const pb::Entry::Finding& finding : entry.findings()) {
-    const std::optional<pb::Result> result = ledger_.Record(finding, /*current=*/true);
+    const std::optional<pb::Result> result = Hear(finding, entry.lease(), /*current=*/true, roster);
     stands = stands && result && !Deciding(*result)->has_failure();
   }
   if (stands) *record_.mutable_ranking() = entry.ranking();

@@ -2,14 +2,17 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "coordinator/agenda.h"
+#include "coordinator/dispute.h"
 #include "coordinator/ledger.h"
 #include "coordinator/store.h"
+#include "coordinator/suspects.h"
 #include "proto/protocol.pb.h"
 
 namespace winnow {
@@ -18,8 +21,9 @@ namespace winnow {
 struct Demand {
   uint64_t lease = 0;  // The id that it will have.
   std::string card;
-  size_t most = 1;   // Candidates.
-  size_t slots = 1;  // Of the card's worker.
+  size_t most = 1;       // Candidates.
+  size_t slots = 1;      // Of the card's worker.
+  bool suspect = false;  // The worker is idle, and is to have a suspect or nothing.
 };
 
 // One problem on one device class, on its way from heats through the final to a winner; or in a
@@ -41,7 +45,7 @@ class Contest {
   void Begin(Duration now, std::optional<Index> favourite);
 
   // These need an active contest.
-  bool awaits_final() const { return !finalists_.empty() && leases_.empty(); }
+  bool awaits_final() const { return Waits(Suspects::kFinal) && !suspects_.Has(Suspects::kFinal); }
   const Agenda& agenda() const { return *agenda_; }
   // Nothing if it has none to give now. `cards` is how many are sharing the contest.
   StatusOr<std::optional<pb::Lease>> Grant(const Demand& demand, size_t cards);
@@ -51,22 +55,72 @@ class Contest {
   StatusOr<bool> Review(Duration now);
 
   // Applies what a worker reports, whether or not its lease still stands.
-  void Apply(const pb::Entry& entry);
+  void Apply(const pb::Entry& entry, const Roster& roster);
   // Takes back whatever the lease has not finished.
   void Release(uint64_t lease);
   size_t Unfinished(uint64_t lease) const;
+
+  // These are in contest_faults.cc.
+  size_t WaitingSuspects() const;
+  std::optional<pb::Lease> GrantSuspect(const Demand& demand);
+  std::optional<pb::Lease> GrantRetrial(const Demand& demand, const Roster& roster);
+  // Releases a lease that was out at a loss. Returns whether the loss must not be put down to
+  // chance even if it made no suspect.
+  bool Blame(uint64_t lease, const Loss& loss);
+  // The same for all that the record says was out, if anything was.
+  std::optional<bool> BlameCrash(const Loss& loss);
+  // Takes away a sick card's results. Returns whether it was done, and must now begin again.
+  bool Redo(const pb::Entry::Taint& taint);
 
   // Ends it where it stands.
   void Abandon();
   // Writes the record if it has changed.
   void Save();
+  // The job has ended, so none of its leases is out any more.
+  void StandDown() { changed_ |= record_.has_suspicion(); }
 
  private:
+  struct Held {
+    std::vector<Index> indices;
+    uint32_t card = 0;
+    bool final = false;
+    bool alone = false;
+  };
+  struct Dispute {
+    Retrial retrial;
+    Duration since{0};
+    uint64_t lease = 0;  // The latest that it was given to.
+    bool decisive =
+        false;  // That was not where it should have run, so whatever comes of it stands.
+  };
+
+  Duration clock() const { return Duration(account_.status.record().wall_ns()); }
+  pb::Lease::Purpose purpose() const {
+    return account_.job.kind() == pb::Job::TUNE ? pb::Lease::HEATS : pb::Lease::CASES;
+  }
+  pb::Lease FinalLease(const Demand& demand) const;
+  pb::Lease Issue(pb::Lease lease, const Demand& demand);
+  void Hold(const pb::Lease& lease);
+  std::optional<pb::Result> Record(const pb::Entry::Finding& finding, bool current);
+  void Requeue(Index index, bool thorough);
   uint32_t CardNumber(const std::string& card);
   void Reopen(Index index, std::string_view reason, bool thorough);
-  void ApplyFinal(const pb::Entry& entry);
+  void ApplyFinal(const pb::Entry& entry, const Roster& roster);
   void Judge();
   void Enter(pb::Contest::Phase phase);
+
+  // Whether a candidate that is set aside, or the final, can be dealt now.
+  bool Waits(Index index) const;
+  pb::Lease LeaseOfOne(Index index, const Demand& demand);
+  // Adds what a small lease has not finished to `few`; of a large one, only returns the size.
+  size_t Outstanding(uint64_t lease, const Held& held, std::vector<Index>& few) const;
+  void Accuse(Index index, bool alone, uint32_t card, const Loss& loss);
+  // Records the finding, unless another card must be heard first.
+  std::optional<pb::Result> Hear(const pb::Entry::Finding& finding, uint64_t lease, bool current,
+                                 const Roster& roster);
+  // Fails if the final keeps taking workers down.
+  Status JudgeFinal();
+  void StoreSuspicion();
 
   Store& store_;
   JobAccount& account_;
@@ -74,7 +128,9 @@ class Contest {
   pb::Contest record_;
   Ledger ledger_;
   std::unique_ptr<Agenda> agenda_;
-  absl::flat_hash_map<uint64_t, std::vector<Index>> leases_;
+  absl::flat_hash_map<uint64_t, Held> leases_;
+  Suspects suspects_;
+  std::map<Index, Dispute> disputes_;
   std::vector<Index> finalists_;
   bool changed_ = false;
 };

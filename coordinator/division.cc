@@ -49,8 +49,13 @@ StatusOr<std::optional<pb::Lease>> Division::Grant(const Demand& demand, Turns& 
                                                    Duration now) {
   const auto spent = [](const Contest* one) { return !one->active() || one->agenda().dealt(); };
   for (Contest* contest : active_) {
-    if (contest->active() && contest->awaits_final()) return contest->Grant(demand, 1);
+    if (!contest->active()) continue;
+    std::optional<pb::Lease> lease =
+        demand.suspect ? contest->GrantSuspect(demand) : contest->GrantRetrial(demand, roster);
+    if (lease) return lease;
+    if (!demand.suspect && contest->awaits_final()) return contest->Grant(demand, 1);
   }
+  if (demand.suspect) return std::nullopt;
   std::erase_if(turns, spent);
   if (next_ < contests_.size() && (turns.size() < turns_ || std::ranges::all_of(active_, spent))) {
     turns.push_front(contests_[next_].get());
@@ -81,6 +86,17 @@ StatusOr<std::optional<pb::Lease>> Division::Grant(const Demand& demand, Turns& 
 void Division::Adopt(Contest& contest, const pb::Lease& lease, Duration now) {
   if (!contest.active()) Begin(contest, now);
   contest.Adopt(lease);
+}
+
+size_t Division::WaitingSuspects() const {
+  size_t waiting = 0;
+  for (const Contest* contest : active_) waiting += contest->WaitingSuspects();
+  return waiting;
+}
+
+void Division::Revive(Contest& contest) {
+  std::erase(active_, &contest);
+  next_ = std::min<size_t>(next_, contest.record().problem());
 }
 
 StatusOr<bool> Division::Review(Duration now) {

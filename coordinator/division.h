@@ -38,10 +38,14 @@ class Division {
   // Nothing if it has none to give now.
   StatusOr<std::optional<pb::Lease>> Grant(const Demand& demand, Turns& turns, Duration now);
   void Adopt(Contest& contest, const pb::Lease& lease, Duration now);
+  size_t WaitingSuspects() const;
+  // The contest was done, and no longer is.
+  void Revive(Contest& contest);
   // Returns whether any contest moved on.
   StatusOr<bool> Review(Duration now);
 
   size_t cards = 0;  // How many that it admits are connected.
+  Roster roster;     // The same, by name.
 
  private:
   void Begin(Contest& contest, Duration now);

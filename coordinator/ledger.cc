@@ -1,5 +1,7 @@
 #include "coordinator/ledger.h"
 
+#include <algorithm>
+
 #include "proto/outcome.h"
 
 namespace winnow {
@@ -39,12 +41,40 @@ bool Ledger::Retract(Index index, std::string_view reason) {
   const pb::Attempt* deciding = Deciding(result);
   if (deciding == nullptr || deciding->has_failure()) return false;
   Recount(result, -1);
+  PutRetracted(index, result, reason);
+  return true;
+}
+
+void Ledger::RecordRetracted(const pb::Entry::Finding& finding, std::string_view reason) {
+  pb::Result result = store_.Result(contest_.id(), finding.index());
+  Recount(result, -1);
+  for (pb::Attempt& attempt : *result.mutable_attempts()) {
+    if (attempt.retracted().empty()) attempt.set_retracted("the candidate failed later");
+  }
+  for (const pb::Attempt& attempt : finding.attempts()) {
+    (*result.add_attempts() = attempt).clear_has_artifacts();
+  }
+  PutRetracted(finding.index(), result, reason);
+}
+
+bool Ledger::RetractFrom(uint32_t card, Index index, std::string_view reason) {
+  pb::Result result = store_.Result(contest_.id(), index);
+  const auto is_its = [&](const pb::Attempt* one) { return one != nullptr && one->card() == card; };
+  if (!is_its(Deciding(result)) && !is_its(StandingHeat(result))) return false;
+  Recount(result, -1);
+  PutRetracted(index, result, reason);
+  auto& disqualified = *contest_.mutable_disqualified();
+  disqualified.erase(std::remove(disqualified.begin(), disqualified.end(), index),
+                     disqualified.end());
+  return true;
+}
+
+void Ledger::PutRetracted(Index index, pb::Result& result, std::string_view reason) {
   for (pb::Attempt& attempt : *result.mutable_attempts()) {
     if (attempt.retracted().empty()) attempt.set_retracted(std::string(reason));
   }
   store_.Put(contest_.id(), index, result);
   if (contest_.has_leader() && contest_.leader() == index) contest_.clear_leader();
-  return true;
 }
 
 void Ledger::Charge(const pb::Entry& entry) {

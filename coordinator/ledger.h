@@ -15,6 +15,7 @@ struct JobAccount {
   pb::JobStatus& status;
   // A sweep's failures that no watcher has been told of.
   google::protobuf::RepeatedPtrField<pb::Progress::FailedCase> news;
+  bool shares_fate = false;  // Its worker and its coordinator are one process.
 };
 
 // Changes one contest's results, and keeps its record's counts and leader in step with them.
@@ -28,13 +29,20 @@ class Ledger {
   // OK, a final adds to it, and a `current` lease may improve on its own card's heat.
   std::optional<pb::Result> Record(const pb::Entry::Finding& finding, bool current);
 
+  bool Accepts(const pb::Result& result, const pb::Attempt& attempt, bool current) const;
+  // Keeps the attempts for people to read, and leaves the candidate without an outcome.
+  void RecordRetracted(const pb::Entry::Finding& finding, std::string_view reason);
+
+  // Takes away any outcome that rests on this card. False if the candidate had none.
+  bool RetractFrom(uint32_t card, Index index, std::string_view reason);
   // Takes away an OK. False if the candidate had none.
   bool Retract(Index index, std::string_view reason);
 
   void Charge(const pb::Entry& entry);
 
  private:
-  bool Accepts(const pb::Result& result, const pb::Attempt& attempt, bool current) const;
+  // The result must have been taken out of the counts.
+  void PutRetracted(Index index, pb::Result& result, std::string_view reason);
   void Recount(const pb::Result& result, int sign);
   void KeepArtifacts(const pb::Entry::Finding& finding, pb::Result& result);
   void Rank(Index index, const pb::Attempt& deciding);

@@ -50,6 +50,12 @@ void OpenJob::End(pb::JobRecord::State state, const Status& error) {
   record.set_bad_input(IsBadInput(error));
   account_.status.clear_waiting_for();
   changed_ = true;
+  for (const auto& division : divisions_) {
+    for (const auto& contest : division->contests()) {
+      contest->StandDown();
+      touched_.push_back(contest.get());
+    }
+  }
 }
 
 void OpenJob::Offered(WorkerId worker, const std::string& name) {
@@ -73,10 +79,12 @@ void OpenJob::Answered(WorkerId worker, const pb::Answer& answer) {
       return ArchMatches(arch, device.device_class().arch());
     };
     const auto covers = [&](const auto& division) { return division->IsClassOf(device); };
+    if (!device.unfit().empty()) continue;
     if (!takes_any && std::ranges::none_of(archs, asks)) continue;
     if (std::ranges::none_of(divisions_, covers)) Found(device);
   }
   Assign(seat);
+  NoteLostCards(seat);
 }
 
 bool OpenJob::Lost(WorkerId worker) {
@@ -121,9 +129,11 @@ Contest* OpenJob::Find(uint64_t contest) {
 }
 
 void OpenJob::Apply(const pb::Entry& entry) {
-  Contest* contest = Find(entry.contest());
-  if (contest == nullptr) return;
-  contest->Apply(entry);
+  const auto found = contests_.find(entry.contest());
+  if (found == contests_.end()) return;
+  const auto [contest, division] = found->second;
+  if (entry.has_taint() && contest->Redo(entry.taint())) division->Revive(*contest);
+  contest->Apply(entry, division->roster);
   if (touched_.empty() || touched_.back() != contest) touched_.push_back(contest);
   changed_ = true;
 }
@@ -214,14 +224,19 @@ void OpenJob::Assign(Seat& seat) {
   Vacate(seat);
   for (const pb::Answer::Device& device : seat.answer->devices()) {
     for (const auto& division : divisions_) {
-      if (!division->Admits(device)) continue;
-      if (seat.posts.try_emplace(device.card(), Post{division.get()}).second) ++division->cards;
+      if (!division->Admits(device) || !device.unfit().empty()) continue;
+      if (!seat.posts.try_emplace(device.card(), Post{division.get()}).second) continue;
+      ++division->cards;
+      ++division->roster[device.card()];
     }
   }
 }
 
 void OpenJob::Vacate(Seat& seat) {
-  for (const auto& [card, post] : std::exchange(seat.posts, {})) --post.division->cards;
+  for (const auto& [card, post] : std::exchange(seat.posts, {})) {
+    --post.division->cards;
+    if (--post.division->roster[card] == 0) post.division->roster.erase(card);
+  }
 }
 
 void OpenJob::StartOverWhereToolsChanged() {
@@ -268,7 +283,11 @@ std::string OpenJob::Lacking() const {
 Status OpenJob::Refusal() const {
   Status refusal;
   for (const auto& [worker, seat] : seats_) {
-    if (!seat.answer || seat.answer->refusal().empty() || IsBadInput(refusal)) continue;
+    if (!seat.answer || IsBadInput(refusal)) continue;
+    for (const pb::Answer::Device& device : seat.answer->devices()) {
+      if (!device.unfit().empty()) refusal = At(seat.name, Broken("{}", Complaint(device)));
+    }
+    if (seat.answer->refusal().empty()) continue;
     refusal = seat.answer->bad_input() ? BadInput("{}", seat.answer->refusal())
                                        : At(seat.name, Broken("{}", seat.answer->refusal()));
   }

@@ -48,6 +48,20 @@ class OpenJob {
   // Whether the card could take over work of this contest.
   bool Serves(WorkerId worker, const std::string& card, uint64_t contest) const;
 
+  // These are in open_job_faults.cc.
+  struct Holding {
+    uint64_t contest = 0;
+    uint64_t lease = 0;
+  };
+  // A worker or a card was lost with these leases of the job, which may be none.
+  void Blame(const std::vector<Holding>& holdings, bool witnessed);
+  // The worker will die with the coordinator, so what is out must be stored.
+  void ShareFate() { account_.shares_fate = true; }
+  // They did, while the job was running.
+  void BlameCrash();
+  // How many the card could run, if its worker were idle.
+  size_t WaitingSuspects(WorkerId worker, const std::string& card) const;
+
   // Moves contests on and ends the job if it is time. With `more_may_come` false, the workers that
   // are here are all there will be. Returns whether to call again without waiting for an event.
   bool Review(Duration now, bool more_may_come);
@@ -78,6 +92,8 @@ class OpenJob {
   void Found(const pb::Answer::Device& device);
   void Assign(Seat& seat);
   void Vacate(Seat& seat);
+  void NoteLostCards(const Seat& seat);
+  static std::string Complaint(const pb::Answer::Device& device);
   void StartOverWhereToolsChanged();
   std::string Lacking() const;
   Status Refusal() const;

@@ -27,7 +27,8 @@ Status Scheduler::Recover() {
   for (pb::JobStatus& stored : store_.JobStatuses()) {
     pb::JobStatus& status = book_.Add(std::move(stored));
     if (status.record().state() != pb::JobRecord::RUNNING) continue;
-    RETURN_IF_ERROR(Open(status).status());
+    ASSIGN_OR_RETURN(OpenJob* const job, Open(status));
+    if (settings_.embedded) job->BlameCrash();
     Orphaned(status.record().id());
   }
   return store_.status();
@@ -85,6 +86,7 @@ Status Scheduler::Receive(WorkerId worker, const pb::FromWorker& message) {
   if (workers_.contains(worker) == message.has_hello()) {
     return BadInput("a worker must say hello first, and once");
   }
+  isolation_.Heard(worker);
   switch (message.kind_case()) {
     case pb::FromWorker::kHello:
       return Greet(worker, message.hello());
@@ -117,6 +119,7 @@ Status Scheduler::Receive(WorkerId worker, const pb::FromWorker& message) {
 void Scheduler::Lost(WorkerId id) {
   const auto worker = workers_.find(id);
   if (worker == workers_.end()) return;
+  BlameLoss(id);
   for (const uint64_t lease : std::set(worker->second.leases)) Release(lease);
   for (const auto& [job_id, job] : jobs_) job->Lost(id);
   wanting_.erase(wanting_.lower_bound({id, ""}), wanting_.lower_bound({id + 1, ""}));
@@ -131,6 +134,7 @@ StatusOr<Scheduler::Output> Scheduler::Advance(Duration now) {
   for (const auto& [id, job] : jobs_) output_.again |= job->Review(now, !settings_.embedded);
   const bool tick = now - ticked_ >= kTick;
   Deal(tick);
+  ReviewIsolation();
   if (tick) {
     RecallForIdleCards();
     Withdraw();
@@ -153,6 +157,7 @@ StatusOr<OpenJob*> Scheduler::Open(pb::JobStatus& status) {
   const uint64_t id = status.record().id();
   if (!jobs_.contains(id)) {
     ASSIGN_OR_RETURN(auto job, OpenJob::Load(store_, status, store_.Job(id), ids_));
+    if (settings_.embedded) job->ShareFate();
     jobs_[id] = std::move(job);
   }
   return jobs_[id].get();
@@ -207,6 +212,7 @@ void Scheduler::Accept(WorkerId worker, const pb::Answer& answer) {
   job->second->Answered(worker, answer);
   workers_[worker].answers[answer.job()] = answer;
   ListRefusals(answer.job());
+  TakeFromUnfitCards(worker, *job->second, answer);
   if (!answer.devices().empty()) return;
   for (const uint64_t lease : std::set(workers_[worker].leases)) {
     if (leases_[lease].job == answer.job()) Release(lease);
@@ -256,6 +262,7 @@ OpenJob* Scheduler::JobOf(uint64_t contest) {
 void Scheduler::Hold(WorkerId worker, const pb::Lease& lease) {
   leases_[lease.id()] = {{worker, lease.card()}, lease.job(), lease.contest(), now_};
   workers_[worker].leases.insert(lease.id());
+  if (lease.alone()) isolation_.Begin(worker, lease.id());
   held_[{worker, lease.card()}].insert(lease.id());
   ++loads_[lease.job()].leases;
   ++shares_[jobs_[lease.job()]->record().submitter()];
@@ -268,6 +275,7 @@ void Scheduler::Release(uint64_t id) {
   OpenJob& job = *jobs_[lease.job];
   if (Contest* contest = job.Find(lease.contest)) contest->Release(id);
   workers_[lease.card.first].leases.erase(id);
+  isolation_.Released(lease.card.first, id);
   held_[lease.card].erase(id);
   if (held_[lease.card].empty()) held_.erase(lease.card);
   --loads_[lease.job].leases;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "coordinator/bottleneck.h"
+#include "coordinator/isolation.h"
 #include "coordinator/job_book.h"
 #include "coordinator/open_job.h"
 #include "coordinator/relay.h"
@@ -65,6 +66,8 @@ class Scheduler {
   // After a failure, the worker must be told and then Lost.
   Status Receive(WorkerId worker, const pb::FromWorker& message);
   void Lost(WorkerId worker);
+  // The coordinator is about to end its connections, for which no candidate is to blame.
+  void Stopping() { stopping_ = true; }
 
   // `now` never goes back. After a failure nothing is lost, and it may be called again.
   StatusOr<Output> Advance(Duration now);
@@ -126,6 +129,11 @@ class Scheduler {
   // Unless it was granted or recalled just now.
   void Recall(uint64_t lease);
 
+  // In scheduler_faults.cc.
+  void BlameLoss(WorkerId worker);
+  void TakeFromUnfitCards(WorkerId worker, OpenJob& job, const pb::Answer& answer);
+  void ReviewIsolation();
+
   // In scheduler_control.cc.
   void Restart(OpenJob& job);
   void Note(WorkerId worker, const pb::Activity& activity);
@@ -155,6 +163,8 @@ class Scheduler {
   std::set<CardId> stirred_;                       // Whose backlog is news.
   std::set<std::string> drained_;
   uint64_t epoch_ = 0;
+  Isolation isolation_;
+  bool stopping_ = false;
   Output output_;
   Relay relay_{[this](WorkerId worker) -> pb::ToWorker& { return Send(worker); }};
 };

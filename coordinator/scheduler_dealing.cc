@@ -60,6 +60,9 @@ bool Scheduler::Deal(const CardId& card, OpenJob& job) {
   if (worker.draining) return false;
   Demand demand{
       .lease = NewLeaseId(), .card = card.second, .most = worker.slots, .slots = worker.slots};
+  const auto turn = isolation_.TurnOf(card.first, card.second, job, worker.leases.empty());
+  if (turn == Isolation::Turn::kWait) return false;
+  demand.suspect = turn == Isolation::Turn::kSuspect;
   const auto pace = worker.paces.find({job.record().id(), card.second});
   if (pace != worker.paces.end()) {
     demand.most = std::clamp<size_t>(kLeaseTime / pace->second, 1, kMaxLeaseSize);
@@ -120,7 +123,9 @@ void Scheduler::RecallForIdleCards() {
     return known->second;
   };
   std::vector<CardId> takers(wanting_.begin(), wanting_.end());
-  std::erase_if(takers, [&](const CardId& card) { return workers_[card.first].draining; });
+  std::erase_if(takers, [&](const CardId& card) {
+    return workers_[card.first].draining || isolation_.Holds(card.first);
+  });
   std::set<std::pair<uint64_t, std::string>> unserved;  // By job and device class.
   const auto find_taker = [&](const Lease& lease) {
     OpenJob& job = *jobs_[lease.job];

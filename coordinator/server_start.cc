@@ -103,6 +103,13 @@ class GrpcServer : public Server {
   ~GrpcServer() override {
     metrics_.reset();
     listener_.reset();
+    if (coordinator_) {
+      const auto stopping = [](Scheduler& scheduler) {
+        scheduler.Stopping();
+        return OkStatus();
+      };
+      coordinator_->Call(stopping).IgnoreError();
+    }
     if (server_) server_->Shutdown(std::chrono::system_clock::now());
   }
 

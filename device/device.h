@@ -72,6 +72,9 @@ class Device {
   // Once, before all else, and while nothing else is being timed on the device.
   virtual Status Prepare(const Preparation& preparation) = 0;
 
+  // Queues a kernel of our own that does nothing.
+  virtual Status LaunchNothing() { return OkStatus(); }
+
   virtual StatusOr<DeviceMemory> Allocate(size_t bytes) = 0;
   virtual Status Upload(char* to, std::string_view from) = 0;
   virtual Status Download(std::span<char> to, const char* from) = 0;

@@ -11,6 +11,7 @@
 
 #include "device/gpu_api.h"
 #include "device/gpu_list.h"
+#include "device/probe.h"
 #include "device/visibility.h"
 
 namespace winnow {
@@ -108,6 +109,9 @@ DeviceInfo HostDevice() {
   return host;
 }
 
-std::span<const Role> DeviceRoles() { return kRoles; }
+std::span<const Role> DeviceRoles() {
+  static const std::array roles = {kRoles[0], kRoles[1], ProbeRoles()[0], ProbeRoles()[1]};
+  return roles;
+}
 
 }  // namespace winnow

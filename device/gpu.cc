@@ -19,6 +19,7 @@ class Gpu final : public Device {
       : api_(std::move(api)), device_(device), stream_(stream), timer_(api_, stream) {}
 
   Status Prepare(const Preparation& preparation) override;
+  Status LaunchNothing() override { return timer_.Instruct(InstrumentTask::kNothing); }
 
   StatusOr<DeviceMemory> Allocate(size_t bytes) override {
     void* memory = nullptr;

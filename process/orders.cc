@@ -18,6 +18,12 @@
 namespace winnow {
 namespace {
 
+// What each command is started under.
+struct Custody {
+  Watch& watch;
+  const Credentials& credentials;
+};
+
 struct Streams {
   int input;
   int output;
@@ -27,11 +33,15 @@ struct Streams {
 // Returns the new process, or -1. If that cannot become the program, it leaves the errno in `error`
 // and exits. This is vfork because posix_spawn cannot ask for a death signal, and spends a hundred
 // system calls on signal handlers that a warden does not have.
-[[gnu::noinline]] pid_t Start(const Watch& watch, const char* program, char* const* argv,
+[[gnu::noinline]] pid_t Start(const Custody& custody, const char* program, char* const* argv,
                               char* const* environment, const Streams& streams, int* error) {
   const pid_t pid = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid != 0) return pid;
-  watch.Release();
+  if (!custody.credentials.Assume()) {
+    *error = errno;
+    _exit(127);
+  }
+  custody.watch.Release();  // After that, since a change of user cancels the death signal.
   dup2(streams.input, STDIN_FILENO);
   dup2(streams.output, STDOUT_FILENO);
   dup2(streams.errors, STDERR_FILENO);
@@ -54,7 +64,7 @@ void SetNotStarted(size_t command, int error, pb::WardenReport& report) {
   report.set_error(error);
 }
 
-Status StartPipe(const Watch& watch, const pb::WardenOrder& order, int output, int errors,
+Status StartPipe(const Custody& custody, const pb::WardenOrder& order, int output, int errors,
                  std::span<int> start_errors, std::vector<pid_t>& pids) {
   const std::vector<char*> environment = NullTerminated(order.environment());
   Fd input;
@@ -70,7 +80,7 @@ Status StartPipe(const Watch& watch, const pb::WardenOrder& order, int output, i
                                     : FindProgram(name, order.search_path()).value_or("").string();
     const Streams streams = {input ? input.get() : STDIN_FILENO,
                              onward.write ? onward.write.get() : output, errors};
-    const pid_t pid = Start(watch, program.c_str(), NullTerminated(command.argv()).data(),
+    const pid_t pid = Start(custody, program.c_str(), NullTerminated(command.argv()).data(),
                             environment.data(), streams, &start_errors[pids.size()]);
     if (pid < 0) return ErrnoError("start a process");
     pids.push_back(pid);
@@ -79,8 +89,8 @@ Status StartPipe(const Watch& watch, const pb::WardenOrder& order, int output, i
   return OkStatus();
 }
 
-pb::WardenReport Follow(Watch& watch, const pb::WardenOrder& order, int output, int errors,
-                        std::span<int> start_errors) {
+pb::WardenReport Follow(const Custody& custody, const pb::WardenOrder& order, int output,
+                        int errors, std::span<int> start_errors) {
   pb::WardenReport report;
   if (chdir(order.directory().c_str()) != 0) {
     SetNotStarted(0, errno, report);
@@ -88,8 +98,9 @@ pb::WardenReport Follow(Watch& watch, const pb::WardenOrder& order, int output, 
   }
   std::ranges::fill(start_errors, 0);
   std::vector<pid_t> pids;
+  Watch& watch = custody.watch;
   watch.Begin();
-  const Status started = StartPipe(watch, order, output, errors, start_errors, pids);
+  const Status started = StartPipe(custody, order, output, errors, start_errors, pids);
   report = watch.Finish(pids, Duration(started.ok() ? order.timeout_ns() : 0), order.memory_cap());
   if (!started.ok()) report.set_broken(Message(started));
   for (size_t at = 0; at < pids.size(); ++at) {
@@ -100,7 +111,7 @@ pb::WardenReport Follow(Watch& watch, const pb::WardenOrder& order, int output, 
 
 }  // namespace
 
-int FollowOrders(Channel& owner) {
+int FollowOrders(Channel& owner, const Credentials& credentials) {
   Watch watch(owner);
   // Shared, because ThreadSanitizer makes vfork a fork.
   void* shared = mmap(nullptr, kLongestPipe * sizeof(int), PROT_READ | PROT_WRITE,
@@ -118,7 +129,7 @@ int FollowOrders(Channel& owner) {
   while (const std::optional<std::string> message = owner.Receive(wait, &fds)) {
     if (!order.ParseFromString(*message) || fds.empty()) return 1;
     const pb::WardenReport report =
-        Follow(watch, order, fds.front().get(), fds.back().get(), start_errors);
+        Follow({watch, credentials}, order, fds.front().get(), fds.back().get(), start_errors);
     fds.clear();
     if (!owner.Send(report.SerializeAsString()) || report.stuck()) break;
   }

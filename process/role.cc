@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "process/credentials.h"
 #include "process/orders.h"
 #include "process/warden.h"
 #include "process/watch.h"
@@ -20,14 +21,18 @@ Channel Inherit(int fd) {
 }
 
 // Splits into the helper and its warden, which saves loading the binary twice.
-int RunWatched(const Role& role, int niceness, Channel owner) {
+int RunWatched(const Role& role, int niceness, const Credentials& credentials, Channel owner) {
   Channel parent = Inherit(kRoleFd);
   Watch watch(owner);
   watch.Begin();
   const pid_t helper = fork();
   if (helper == 0) {
     owner = Channel();
-    watch.Release();
+    if (!credentials.Assume()) {
+      std::perror("cannot become the candidates' user");
+      return 1;
+    }
+    watch.Release();  // After that, since a change of user cancels the death signal.
     prctl(PR_SET_NAME, std::string(role.name).c_str());
     std::ignore = nice(niceness);
     return role.main(parent);
@@ -43,16 +48,18 @@ int RunWatched(const Role& role, int niceness, Channel owner) {
 }  // namespace
 
 std::optional<int> RunRole(int argc, char** argv, std::span<const Role> roles) {
-  if (argc < 2 || argv[1] != kHelperFlag) return std::nullopt;
+  if (argc < 3 || argv[1] != kHelperFlag) return std::nullopt;
   prctl(PR_SET_NAME, argv[0]);
   Channel owner = Inherit(kOwnerFd);
-  if (argc != 4) return FollowOrders(owner);
-  const auto role = std::ranges::find(roles, std::string_view(argv[2]), &Role::name);
+  const Credentials credentials(argv[2]);
+  if (argc != 5) return FollowOrders(owner, credentials);
+  const auto role = std::ranges::find(roles, std::string_view(argv[3]), &Role::name);
   if (role != roles.end()) {
-    return RunWatched(*role, static_cast<int>(std::strtol(argv[3], nullptr, 10)), std::move(owner));
+    return RunWatched(*role, static_cast<int>(std::strtol(argv[4], nullptr, 10)), credentials,
+                      std::move(owner));
   }
   pb::WardenReport report;
-  report.set_broken(fmt::format("this program has no helper role '{}'", argv[2]));
+  report.set_broken(fmt::format("this program has no helper role '{}'", argv[3]));
   owner.Send(report.SerializeAsString());
   return 1;
 }

@@ -41,6 +41,7 @@ class AsCandidate {
  private:
   uid_t uid_ = 0;
   gid_t gid_ = 0;
+  std::vector<gid_t> groups_;
 };
 
 // Lets candidates read, but not change, a file or a directory that is private to this process.
@@ -52,10 +53,14 @@ Status MakeLentDirectory(const Path& path);
 
 // Where a worker keeps what candidates must reach by its path: its own directory, or if that lies
 // under one that is closed to them, one in /var/tmp that is the same each time.
-StatusOr<Path> ReachableDirectory(const Path& worker_directory);
+Path ReachableDirectory(const Path& worker_directory);
+// Makes that, and shows it.
+Status MakeReachableDirectory(const Path& worker_directory);
 
 // Fails, naming the flag, if the path exists and candidates can neither read nor run it.
 Status CheckReachable(const Path& path);
+// Fails if candidates could read the file.
+Status CheckSecret(const Path& path);
 // What to add to an error that the candidates' lack of rights may explain. Empty if they lack none.
 std::string RightsAdvice();
 

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <vector>
 
+#include "process/credentials.h"
 #include "process/spawn.h"
 #include "process/warden.pb.h"
 
@@ -18,7 +19,7 @@ StatusOr<std::unique_ptr<Warden>> Warden::Start(std::span<const std::string> arg
   ASSIGN_OR_RETURN(auto ends, Channel::Pair());
   // Not under the program's name, so that whoever kills by that name leaves the wardens to clean
   // up.
-  std::vector<std::string> argv = {"warden", std::string(kHelperFlag)};
+  std::vector<std::string> argv = {"warden", std::string(kHelperFlag), Credentials::Argument()};
   argv.insert(argv.end(), arguments.begin(), arguments.end());
   std::vector<int> inherited = {ends.second.fd()};
   if (role_fd >= 0) inherited.push_back(role_fd);

@@ -13,8 +13,8 @@
 
 namespace winnow {
 
-// The first argument of every helper process. After it come a role and a niceness, or for a
-// Launcher's warden nothing.
+// The first argument of every helper process. After it come its Credentials and then, unless it is
+// a Launcher's warden, a role and a niceness.
 inline constexpr std::string_view kHelperFlag = "--as-helper";
 inline constexpr int kOwnerFd = 3;
 inline constexpr int kRoleFd = 4;

@@ -25,8 +25,7 @@ const pb::Attempt* Unrepeated(const pb::Result& result) {
     return nullptr;
   }
   const pb::Attempt& failed = result.attempts(first);
-  const bool overload = OutcomeOf(failed) == pb::TIMEOUT || failed.failure().out_of_memory();
-  return overload ? nullptr : &failed;
+  return IsOverload(failed) ? nullptr : &failed;
 }
 
 }  // namespace

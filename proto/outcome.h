@@ -21,6 +21,11 @@ inline pb::Outcome OutcomeOf(const pb::Attempt& attempt) { return attempt.failur
 // Neither OK nor inapplicable.
 inline bool IsFailing(pb::Outcome outcome) { return outcome > pb::INAPPLICABLE; }
 
+// A failure that a busy machine can cause.
+inline bool IsOverload(const pb::Attempt& failed) {
+  return OutcomeOf(failed) == pb::TIMEOUT || failed.failure().out_of_memory();
+}
+
 // The case failed, and then did not when it ran alone.
 bool IsFlaky(const pb::Result& result);
 

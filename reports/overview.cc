@@ -106,6 +106,9 @@ StatusOr<Overview> OverviewOf(const JobView& view) {
   if (!status.waiting_for().empty()) {
     overview.facts.push_back("waiting for " + Clipped(status.waiting_for(), 4000));
   }
+  for (const std::string& card : status.record().lost_cards()) {
+    overview.facts.push_back(Clipped(card, 4000));
+  }
   if (job.kind() == pb::Job::TUNE) RETURN_IF_ERROR(AddWinners(view, overview));
   ASSIGN_OR_RETURN(overview.failures, GroupFailures(view));
   if (status.record().state() == pb::JobRecord::DONE) overview.findings = Findings(job, status);

@@ -46,6 +46,11 @@ void AddProgress(const pb::JobStatus& status, Json& json) {
   json.Key("priority").Any(int64_t{record.priority()});
   if (!record.error().empty()) json.Key("error").Text(record.error());
   if (!status.waiting_for().empty()) json.Key("waiting_for").Text(status.waiting_for());
+  if (!record.lost_cards().empty()) {
+    json.Key("lost_cards").Array();
+    for (const std::string& card : record.lost_cards()) json.Text(card);
+    json.EndArray();
+  }
   json.Key("expected").Count(status.expected());
   json.Key("reused").Count(tally.reused()).Key("flaky").Count(tally.flaky());
   json.Key("counts").Object();

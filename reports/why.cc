@@ -76,6 +76,7 @@ class Explainer {
     for (const std::string& refusal : status_.refusals()) {
       Say("  Not taken by {}", Printable(refusal));
     }
+    for (const std::string& card : record.lost_cards()) Quote(card);
     if (record.state() == pb::JobRecord::INTERRUPTED) {
       Say("  The same command resumes it, and redoes only what was in flight.");
     } else if (record.state() == pb::JobRecord::FAILED) {

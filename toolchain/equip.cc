@@ -3,6 +3,7 @@
 #include "core/digest.h"
 #include "process/launcher.h"
 #include "process/shell_quote.h"
+#include "process/user.h"
 
 namespace winnow {
 namespace {
@@ -13,6 +14,7 @@ StatusOr<Path> FindInstalled(const pb::Toolchain& toolchain, ToolCache& cache,
   std::error_code error;
   Path root = canonical(Path(toolchain.path()), error);
   if (error) return Broken("it has no {}: {}", toolchain.path(), error.message());
+  RETURN_IF_ERROR(CheckReachable(root));
   const StatusOr<std::string> found = cache.Fingerprint(root, stop);
   if (!found.ok()) return Broken("{}", Message(found.status()));
   if (*found == toolchain.fingerprint()) return root;
@@ -79,11 +81,12 @@ Status PassKnownGoodCase(const pb::Job& job, const Tools& tools, const Path& fil
                    .environment = tools.Over(BasicEnvironment(OwnEnvironment())),
                    .directory = files,
                    .timeout = kWrapperTimeout};
-  launch.environment.emplace("TMPDIR", scratch);
+  RETURN_IF_ERROR(MakeLentDirectory(scratch / "check"));
+  launch.environment.emplace("TMPDIR", scratch / "check");
   ASSIGN_OR_RETURN(const Exit exit, Launcher().Run(launch, stop));
   if (exit.ok()) return OkStatus();
-  return Broken("the toolchain's check, {}, {}: {}", tools.Abstract(ShellQuote(check)),
-                Describe(exit), tools.Abstract(LastWords(exit)));
+  return Broken("the toolchain's check, {}, {}: {}{}", tools.Abstract(ShellQuote(check)),
+                Describe(exit), tools.Abstract(LastWords(exit)), RightsAdvice());
 }
 
 }  // namespace winnow

@@ -22,7 +22,10 @@ Status Arena::RunHeat(const Turn& turn, Index index, bool thorough) {
   if (lease.has_leader() && known_leaders_.insert(lease.leader()).second) {
     heats_.Suggest(lease.leader());
   }
-  return Conduct(turn, [&] { Record(heats_.Run(index, thorough)); });
+  return Conduct(turn, [&] {
+    if (lease.retrial() && Verify(index) == Verdict::kFailed) return;
+    Record(heats_.Run(index, thorough));
+  });
 }
 
 Status Arena::CloseHeats(const Turn& turn) {

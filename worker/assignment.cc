@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "process/user.h"
 #include "proto/convert.h"
 #include "toolchain/equip.h"
 #include "toolchain/manifest.h"
@@ -13,7 +14,7 @@ namespace {
 // A job that is resumed may be opened again while its last assignment is still being cleared away.
 Path FreshDirectory(const Path& root, uint64_t job) {
   static std::atomic<uint64_t> serial = 0;
-  return root / "jobs" / fmt::format("{}.{}", job, serial++);
+  return ReachableDirectory(root) / "jobs" / fmt::format("{}.{}", job, serial++);
 }
 
 bool StaysInside(const Path& name) {
@@ -42,9 +43,9 @@ StatusOr<std::shared_ptr<Assignment>> Assignment::Open(const Services& services,
                             .cache = services.directory / "cache" / job.backend(),
                             .slots = static_cast<int>(services.slots),
                             .tools = assignment->tools_};
-  for (const Path& directory : {workspace.files, workspace.scratch, workspace.cache}) {
-    RETURN_IF_ERROR(MakePrivateDirectory(directory));
-  }
+  RETURN_IF_ERROR(MakeShownDirectory(workspace.files));
+  RETURN_IF_ERROR(MakeShownDirectory(workspace.scratch));
+  RETURN_IF_ERROR(MakePrivateDirectory(workspace.cache));
   RETURN_IF_ERROR(assignment->FetchFiles(workspace.files, stop));
   ASSIGN_OR_RETURN(assignment->spaces_, SpacesOf(job));
   RETURN_IF_ERROR(
@@ -98,11 +99,12 @@ Status Assignment::FetchFiles(const Path& into, const std::stop_token& stop) con
     if (!StaysInside(file.name()))
       return BadInput("{} is outside the job's directory", file.name());
     const Path path = into / file.name();
-    RETURN_IF_ERROR(MakePrivateDirectory(path.parent_path()));
+    RETURN_IF_ERROR(MakeShownDirectory(path.parent_path()));
     ASSIGN_OR_RETURN(AtomicFile copy, AtomicFile::Create(path, file.executable() ? 0700 : 0600));
     const auto write = [&](std::string_view piece) { return copy.Write(piece); };
     RETURN_IF_ERROR(At(file.name(), services_.download(file.digest(), write, stop)));
     RETURN_IF_ERROR(copy.Commit(AtomicFile::Sync::kNo));
+    RETURN_IF_ERROR(ShowToCandidates(path));
   }
   return OkStatus();
 }

@@ -16,6 +16,8 @@
 
 namespace winnow {
 
+class CardHealth;
+
 // What a worker gives each of its jobs. The functions are thread-safe.
 struct Services {
   using Consume = std::function<Status(std::string_view piece)>;
@@ -33,6 +35,7 @@ struct Services {
   uint64_t tool_cache_bytes = kDefaultToolCacheBytes;
   std::shared_ptr<ToolCache> tools;
   std::shared_ptr<Outsourcer> outsourcer;
+  CardHealth* health = nullptr;
 };
 
 // One job on one worker: its files on disk and its backend's workload. Thread-safe.

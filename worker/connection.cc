@@ -8,6 +8,7 @@
 #include "core/digest.h"
 #include "os/mailbox.h"
 #include "os/random.h"
+#include "process/user.h"
 #include "proto/rpc/channel.h"
 #include "proto/rpc/service.grpc.pb.h"
 #include "worker/outbox.h"
@@ -194,8 +195,9 @@ Status RunWorker(const WorkerSettings& settings, std::stop_token stop) {
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
     return BadInput("another worker is using {}; give each its own --dir", directory.string());
   }
+  RETURN_IF_ERROR(MakeReachableDirectory(directory));
   std::error_code ignored;
-  std::filesystem::remove_all(directory / "jobs", ignored);
+  std::filesystem::remove_all(ReachableDirectory(directory) / "jobs", ignored);
   ASSIGN_OR_RETURN(auto outbox, Outbox::Open(directory / "outbox", RandomId()));
 
   return Connection(settings, directory, std::move(outbox)).Run(stop);

@@ -128,17 +128,21 @@ std::optional<pb::Entry> Dispatcher::Recall(uint64_t id) {
 }
 
 void Dispatcher::Drop(std::optional<uint64_t> job) {
+  std::erase_if(flows_, [&](const auto& flow) { return !job || flow.first.first == *job; });
+  std::erase_if(remotes_, [&](const auto& entry) { return !job || entry.first == *job; });
+  std::erase_if(turns_, [&](const auto& turn) { return !job || turn.first == *job; });
+  DropLeases([&](const pb::Lease& lease) { return !job || lease.job() == *job; });
+}
+
+void Dispatcher::DropLeases(const std::function<bool(const pb::Lease&)>& unwanted) {
   std::erase_if(batches_, [&](const auto& entry) {
     const std::shared_ptr<Batch>& batch = entry.second;
-    if (job && batch->shift->lease().job() != *job) return false;
+    if (!unwanted(batch->shift->lease())) return false;
     batch->stop.request_stop();
     stocked_.remove(batch);
     trash_.push_back({batch});
     return true;
   });
-  std::erase_if(remotes_, [&](const auto& entry) { return !job || entry.first == *job; });
-  std::erase_if(flows_, [&](const auto& flow) { return !job || flow.first.first == *job; });
-  std::erase_if(turns_, [&](const auto& turn) { return !job || turn.first == *job; });
   restocked_ = true;
   Discard([](const Task& task) { return task.batch->stop.stop_requested(); });
 }

@@ -91,6 +91,7 @@ class Dispatcher {
   std::optional<pb::Entry> Recall(uint64_t lease);
   // Stops and forgets the work of a job, or of all.
   void Drop(std::optional<uint64_t> job);
+  void DropLeases(const std::function<bool(const pb::Lease&)>& unwanted);
   std::vector<pb::Lease> Held() const;
 
   // Says what time it is, which Admit does too. Wall time counts from the first call.

@@ -1,9 +1,26 @@
 #include "worker/duty.h"
 
+#include <condition_variable>
+
+#include "worker/card_health.h"
 #include "worker/card_lock.h"
 
 namespace winnow {
 namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+// A driver takes some seconds to reset a GPU after a hang, and nothing works meanwhile.
+constexpr int kProbes = 4;
+constexpr Duration kProbeInterval = 1s;
+constexpr Duration kProbePatience = 20s;
+
+void Sleep(Duration duration, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
+}
 
 class OneStep : public DutyErrand {
  public:
@@ -28,13 +45,60 @@ std::unique_ptr<Trial> Duty::StartTrial(Index index) const {
                                        assignment_->space(lease_.problem()).ConfigAt(index));
 }
 
-void Duty::Report(pb::Entry& entry) const {
+Status Duty::Report(pb::Entry& entry, const std::stop_token& stop) const {
   entry.set_contest(lease_.contest());
   entry.set_lease(lease_.id());
+  std::string occasion;
   for (pb::Entry::Finding& finding : *entry.mutable_findings()) {
-    for (pb::Attempt& attempt : *finding.mutable_attempts()) attempt.set_card(lease_.card_number());
+    for (pb::Attempt& attempt : *finding.mutable_attempts()) {
+      attempt.set_card(lease_.card_number());
+      if (!attempt.failure().on_card() || attempt.reused_from() != 0) continue;
+      occasion = fmt::format(
+          "after {} ({})", ToString(assignment_->space(lease_.problem()).ConfigAt(finding.index())),
+          attempt.failure().message());
+    }
   }
-  assignment_->services().report(entry);
+  if (!on_gpu()) {
+    assignment_->services().report(entry);
+    return OkStatus();
+  }
+  if (!occasion.empty()) RETURN_IF_ERROR(Examine(occasion, stop));
+  health().Report(lease_, entry, Clock::now().time_since_epoch());
+  return OkStatus();
+}
+
+Status Duty::Examine(std::string_view occasion, const std::stop_token& stop) const {
+  const Clock::time_point start = Clock::now();
+  for (int probe = 1;; ++probe) {
+    ASSIGN_OR_RETURN(const std::string symptom, assignment_->workload().Probe(placement_, stop));
+    if (symptom.empty()) return OkStatus();
+    if (probe == kProbes || Clock::now() - start > kProbePatience) {
+      const std::string why = fmt::format("it failed a known-good probe {}: {}", occasion, symptom);
+      health().Quarantine(lease_, why, passed_before_);
+      return Broken("{}", why);
+    }
+    Sleep(kProbeInterval, stop);
+  }
+}
+
+Status Duty::ExamineBeforeSuspect(const std::stop_token& stop) const {
+  if (!lease_.alone() || !on_gpu() || passed_before_) return OkStatus();
+  RETURN_IF_ERROR(Examine("before running a suspect", stop));
+  passed_before_ = true;
+  return OkStatus();
+}
+
+void Duty::Fail(const Status& why, bool with_card, const std::stop_token& stop) const {
+  if (on_gpu() && !health().IsFit(lease_.job(), lease_.card())) return;
+  if (with_card && on_gpu()) {
+    Examine("after the job could not use it", stop).IgnoreError();
+    if (stop.stop_requested()) return;
+    if (!IsBadInput(why)) {
+      health().Withdraw(lease_, Message(why));
+      return;
+    }
+  }
+  assignment_->services().refuse(lease_.job(), why);
 }
 
 std::unique_ptr<Errand> Duty::Once(Errand::Need need,
@@ -58,14 +122,16 @@ void DutyErrand::Run(Need granted, std::stop_token stop) {
     if (!trial()->Outsource(remote)) return;
     granted = Need::kHost;
   }
+  Fd lock;
   const StatusOr<bool> done = [&]() -> StatusOr<bool> {
     if (granted != Need::kDevice) return Advance(granted, stop);
-    ASSIGN_OR_RETURN(const Fd lock, LockCard(duty_.placement(), stop));
+    ASSIGN_OR_RETURN(lock, LockCard(duty_.placement(), stop));
+    RETURN_IF_ERROR(duty_.ExamineBeforeSuspect(stop));
     return Advance(granted, stop);
   }();
   done_ = done.value_or(true);
   if (done.ok() || stop.stop_requested()) return;
-  duty_.assignment_->services().refuse(duty_.lease().job(), done.status());
+  duty_.Fail(done.status(), granted == Need::kDevice, stop);
 }
 
 Errand::Need DutyErrand::NeedOf(const Trial& trial, Need afterwards) {

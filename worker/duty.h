@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 
@@ -20,8 +21,9 @@ class Duty : public Shift {
   }
 
   std::unique_ptr<Trial> StartTrial(Index index) const;
-  // Says which lease and card the entry is from, and puts it in the outbox.
-  void Report(pb::Entry& entry) const;
+  // Says which lease and card the entry is from, and puts it in the outbox. If it holds a failure
+  // that a sick card could cause, the card must first pass a probe.
+  Status Report(pb::Entry& entry, const std::stop_token& stop) const;
 
  protected:
   friend class DutyErrand;
@@ -34,9 +36,22 @@ class Duty : public Shift {
   const std::shared_ptr<Assignment> assignment_;
   const pb::Lease lease_;
   const size_t placement_;
+
+ private:
+  bool on_gpu() const { return placement().kind == Placement::Kind::kGpu; }
+  CardHealth& health() const { return *assignment_->services().health; }
+  // Probes the card, and if it is sick, quarantines it and fails. `occasion` ends that message.
+  Status Examine(std::string_view occasion, const std::stop_token& stop) const;
+  // So that a suspect is blamed only for a card that was well until it ran.
+  Status ExamineBeforeSuspect(const std::stop_token& stop) const;
+  // Takes the card out of the job or of all jobs, or else gives the job up.
+  void Fail(const Status& why, bool with_card, const std::stop_token& stop) const;
+
+  mutable std::atomic<bool> passed_before_ = false;
 };
 
-// Holds the card's lock for each step that needs the card, and gives the job up if one fails.
+// Holds the card's lock for each step that needs the card, and gives up the card or the job if one
+// fails.
 class DutyErrand : public Errand {
  public:
   explicit DutyErrand(const Duty& duty) : duty_(duty) {}

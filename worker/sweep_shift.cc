@@ -35,7 +35,7 @@ class Case : public DutyErrand {
       trial_ = duty_.StartTrial(finding.index());
       return false;
     }
-    duty_.Report(entry_);
+    RETURN_IF_ERROR(duty_.Report(entry_, stop));
     return true;
   }
 
@@ -51,10 +51,9 @@ std::unique_ptr<Errand> SweepShift::Begin(Index index) {
 }
 
 std::unique_ptr<Errand> SweepShift::Ending(Duration pace) {
-  return Once(Errand::Need::kNeither, [this, pace](const std::stop_token&) {
+  return Once(Errand::Need::kNeither, [this, pace](const std::stop_token& stop) {
     pb::Entry entry = LastEntry(pace);
-    Report(entry);
-    return OkStatus();
+    return Report(entry, stop);
   });
 }
 

@@ -24,7 +24,7 @@ class TuneShift::Entrant : public DutyErrand {
       Charge(step, entry_);
       if (step.failure) {
         AddFailure(shift_.lease_, index_, *trial_, step, entry_);
-        return Reported();
+        return Reported(stop);
       }
       granted = Need::kNeither;
     }
@@ -33,7 +33,7 @@ class TuneShift::Entrant : public DutyErrand {
       pb::Entry::Finding& finding = *entry_.add_findings();
       finding.set_index(index_);
       *finding.add_attempts() = *prior_;
-      return Reported();
+      return Reported(stop);
     }
     if (granted != Need::kDevice) return false;
 
@@ -44,11 +44,11 @@ class TuneShift::Entrant : public DutyErrand {
       const bool thorough = std::ranges::count(shift_.lease_.thorough(), index_) != 0;
       RETURN_IF_ERROR(shift_.arena_->RunHeat({shift_, entry_, stop}, index_, thorough));
     }
-    return Reported();
+    return Reported(stop);
   }
 
-  bool Reported() {
-    shift_.Report(entry_);
+  StatusOr<bool> Reported(const std::stop_token& stop) {
+    RETURN_IF_ERROR(shift_.Report(entry_, stop));
     return true;
   }
 
@@ -91,8 +91,7 @@ std::unique_ptr<Errand> TuneShift::Ending(Duration pace) {
     } else if (lease_.closing()) {
       RETURN_IF_ERROR(arena_->CloseHeats(turn));
     }
-    Report(entry);
-    return OkStatus();
+    return Report(entry, turn.stop);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "process/user.h"
 #include "worker/favour.h"
 #include "worker/sweep_shift.h"
 #include "worker/tune_shift.h"
@@ -34,12 +35,14 @@ Worker::Worker(Services services, std::string name, Send send)
     : services_(std::move(services)),
       name_(std::move(name)),
       send_(std::move(send)),
+      health_({services_.report, std::bind_front(&Worker::Bench, this)}),
       pipeline_(services_.slots, send_) {
   services_.refuse = [this](uint64_t job, const Status& why) { Refuse(job, why); };
   services_.postpone = [this](uint64_t job, const Status& why) { send_(Refusal(job, why)); };
-  services_.tools =
-      std::make_shared<ToolCache>(services_.directory / "tools", services_.tool_cache_bytes);
+  services_.tools = std::make_shared<ToolCache>(ReachableDirectory(services_.directory) / "tools",
+                                                services_.tool_cache_bytes);
   services_.outsourcer = std::make_shared<Outsourcer>(send_);
+  services_.health = &health_;
 }
 
 Worker::~Worker() {
@@ -56,6 +59,8 @@ pb::Hello Worker::Greet() {
     for (pb::Lease& lease : dispatcher.Held()) *hello.add_held() = std::move(lease);
     dispatcher.AskAll();
   });
+  const std::lock_guard lock(answer_mutex_);
+  for (const auto& [card, device] : quarantined_) *hello.add_devices() = device;
   return hello;
 }
 
@@ -127,8 +132,15 @@ void Worker::Consider(const pb::Offer& offer) {
 
 void Worker::Accept(const Assignment& assignment) {
   pb::FromWorker message;
-  *message.mutable_answer() = assignment.Acceptance();
-  send_(message);
+  pb::Answer& answer = *message.mutable_answer() = assignment.Acceptance();
+  {
+    const std::lock_guard lock(answer_mutex_);
+    for (auto& device : *answer.mutable_devices()) {
+      health_.Annotate(answer.job(), device);
+      if (device.quarantined()) quarantined_[device.card()] = device;
+    }
+    send_(message);
+  }
   pipeline_.With([&](Dispatcher& dispatcher) {
     for (const auto& device : message.answer().devices()) dispatcher.Ask(device.card());
   });
@@ -154,12 +166,33 @@ void Worker::Help(const pb::Relayed& request) {
   pipeline_.With([&](Dispatcher& dispatcher) { dispatcher.AddFavour(std::move(favour)); });
 }
 
+void Worker::Bench(const std::string& card) {
+  std::vector<std::shared_ptr<Assignment>> assignments;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [id, job] : jobs_) {
+      if (job.assignment && !job.refused && !health_.IsFit(id, card)) {
+        assignments.push_back(job.assignment);
+      }
+    }
+  }
+  pipeline_.With([&](Dispatcher& dispatcher) {
+    dispatcher.DropLeases(
+        [&](const pb::Lease& lease) { return !health_.IsFit(lease.job(), lease.card()); });
+  });
+  for (const auto& assignment : assignments) Accept(*assignment);
+}
+
 void Worker::Take(const pb::Lease& lease) {
+  if (!lease.quarantine().empty()) {
+    health_.Quarantine(lease, lease.quarantine(), /*passed_before=*/false);
+  }
   std::unique_ptr<Shift> shift = ShiftFor(lease);
   if (!shift) services_.report(Declined(lease));
   pipeline_.With([&](Dispatcher& dispatcher) {
     dispatcher.Ask(lease.card());
-    if (shift) dispatcher.Add(std::move(shift));
+    // The answer that says that its card is unfit ends the lease.
+    if (shift && health_.IsFit(lease.job(), lease.card())) dispatcher.Add(std::move(shift));
   });
 }
 
@@ -194,6 +227,7 @@ void Worker::Drop(uint64_t id) {
   auto job = jobs_.extract(id);
   lock.unlock();
   if (job) job.mapped().favours.request_stop();
+  health_.Forget(id);
   pipeline_.With([&](Dispatcher& dispatcher) { dispatcher.Drop(id); });
 }
 

@@ -9,6 +9,7 @@
 
 #include "worker/arena.h"
 #include "worker/assignment.h"
+#include "worker/card_health.h"
 #include "worker/pipeline.h"
 
 namespace winnow {
@@ -19,7 +20,7 @@ class Worker {
   // Must be thread-safe, and not block.
   using Send = std::function<void(pb::FromWorker)>;
 
-  // It supplies `refuse`, `postpone`, `tools` and `outsourcer` itself.
+  // It supplies `refuse`, `postpone`, `tools`, `outsourcer` and `health` itself.
   Worker(Services services, std::string name, Send send);
   ~Worker();
 
@@ -50,6 +51,7 @@ class Worker {
   void Accept(const Assignment& assignment);
   void Refuse(uint64_t job, const Status& why);
   void Help(const pb::Relayed& request);
+  void Bench(const std::string& card);
   void Take(const pb::Lease& lease);
   std::unique_ptr<Shift> ShiftFor(const pb::Lease& lease);
   void Drop(uint64_t job);
@@ -57,6 +59,9 @@ class Worker {
   Services services_;
   const std::string name_;
   const Send send_;
+  CardHealth health_;
+  std::mutex answer_mutex_;  // Keeps answers in the order of the cards' health. Taken last.
+  std::map<std::string, pb::Answer::Device> quarantined_;  // Guarded by answer_mutex_.
   std::mutex mutex_;
   std::map<uint64_t, Job> jobs_;  // Changed only by the one thread, and with mutex_ held.
   Pipeline pipeline_;

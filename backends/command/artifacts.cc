@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "backends/command/judge.h"
+#include "process/user.h"
 
 namespace winnow::command {
 namespace {
@@ -106,6 +107,7 @@ StatusOr<std::string> Contents(const Path& root, const Found& file, uint64_t roo
 
 StatusOr<std::string> CollectArtifacts(const CaseDirectory& directory, uint64_t cap) {
   if (cap == 0) return std::string();
+  const AsCandidate as_candidate;
   std::string note;
   std::vector<Found> files =
       List(directory.path(), directory.Leavings().value_or(std::vector<Path>()), note);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "process/user.h"
+
 namespace winnow::command {
 namespace {
 
@@ -49,14 +51,12 @@ bool RemoveTree(const Path& path) {
 }
 
 StatusOr<std::unique_ptr<CaseDirectory>> CaseDirectory::Make(const Path& path) {
-  struct stat made;
-  if (mkdir(path.c_str(), 0700) != 0 || lstat(path.c_str(), &made) != 0) {
-    return ErrnoError("make the directory " + path.string());
-  }
-  return std::make_unique<CaseDirectory>(path, StampOf(made));
+  RETURN_IF_ERROR(MakeLentDirectory(path));
+  return std::make_unique<CaseDirectory>(path, StampAt(path).value_or(FileStamp()));
 }
 
 Status CaseDirectory::Stock(const pb::Job& job, const Path& originals) {
+  const AsCandidate as_candidate;
   for (const pb::File& file : job.files()) {
     const Path name = file.name();
     if (stocked_.contains(name)) continue;
@@ -77,12 +77,14 @@ Status CaseDirectory::Stock(const pb::Job& job, const Path& originals) {
 }
 
 std::optional<std::vector<Path>> CaseDirectory::Leavings() const {
+  const AsCandidate as_candidate;
   std::vector<Path> leavings;
   if (!IsItself() || !Survey({}, leavings, nullptr)) return std::nullopt;
   return leavings;
 }
 
 bool CaseDirectory::Clean() {
+  const AsCandidate as_candidate;
   std::vector<Path> leavings;
   std::map<Path, FileStamp> intact;
   if (!IsItself() || !Survey({}, leavings, &intact)) return false;

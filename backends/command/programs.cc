@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/digest.h"
+#include "process/user.h"
 #include "proto/convert.h"
 
 namespace winnow::command {
@@ -124,6 +125,7 @@ StatusOr<Programs> Programs::Find(const pb::Job& job, const Plan& plan, const Pa
   for (const pb::File& file : job.files()) {
     if (file.executable()) programs.AddInterpreter(files / file.name());
   }
+  for (const auto& [name, found] : programs.found_) RETURN_IF_ERROR(CheckReachable(found.path));
   RETURN_IF_ERROR(programs.AddLibraries(plan, launcher));
 
   Digest digest;

@@ -8,6 +8,7 @@
 #include "backends/command/judge.h"
 #include "backends/command/reproduce.h"
 #include "core/digest.h"
+#include "process/user.h"
 #include "proto/convert.h"
 
 namespace winnow::command {
@@ -109,6 +110,7 @@ class CommandTrial : public Trial {
     for (const Command& command : plan_.stages[plan_.timed].Expand(LookupIn("."))) {
       if (!IsOutside(command[0])) products.push_back(Path(command[0]).lexically_normal());
     }
+    const AsCandidate as_candidate;
     Digest digest;
     for (const Path& name : std::set(products.begin(), products.end())) {
       const Path path = directory_->path() / name;
@@ -150,6 +152,7 @@ class CommandTrial : public Trial {
     }
     Fd output;
     if (!stage.spec.stdout_file().empty()) {
+      const AsCandidate as_candidate;
       const Path file = directory / stage.spec.stdout_file();
       RemoveTree(file);
       StatusOr<Fd> opened = OpenFile(file, O_WRONLY | O_CREAT | O_EXCL);
@@ -193,14 +196,15 @@ class CommandTrial : public Trial {
             ? "make it executable with chmod +x"
             : "it must be in command.files or on this machine, and a script needs a "
               "#! line that names an installed interpreter and ends in LF, not CRLF";
-    return BadInput("stage '{}': {} {}; {}", plan_.stages[at].spec.name(), Excerpt(program),
-                    Describe(exit), remedy);
+    return BadInput("stage '{}': {} {}; {}{}", plan_.stages[at].spec.name(), Excerpt(program),
+                    Describe(exit), remedy, exit.error == EACCES ? RightsAdvice() : "");
   }
 
   Status Fail(size_t at, Step& step) {
     next_ = end_;
     const CaseDirectories::Handle directory = std::move(directory_);
     if (step.failure->outcome() == pb::INAPPLICABLE) return OkStatus();
+    step.failure->set_on_card(OnGpu(at));
     step.failure->set_reproduce(
         Reproduce(context_.job, plan_, at, LookupIn(std::string(kNewDirectory))));
     ASSIGN_OR_RETURN(step.artifacts, CollectArtifacts(*directory, plan_.work.artifact_cap()));

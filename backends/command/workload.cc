@@ -2,6 +2,7 @@
 #include "backends/command/trial.h"
 #include "core/digest.h"
 #include "device/discovery.h"
+#include "device/probe.h"
 
 namespace winnow {
 namespace {
@@ -52,6 +53,10 @@ class CommandWorkload : public Workload {
   }
 
   const std::vector<Placement>& placements() const override { return placements_; }
+
+  StatusOr<std::string> Probe(size_t placement, std::stop_token stop) override {
+    return ProbeGpu(devices_[placement], stop);
+  }
 
   std::unique_ptr<Trial> Start(size_t problem, size_t placement, Bindings config) override {
     return StartCase({job_, plan_, programs_, launcher_, directories_, job_.problems(problem),

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/digest.h"
+#include "process/user.h"
 
 namespace winnow {
 namespace {
@@ -104,7 +105,7 @@ StatusOr<pb::Compiled> CommandToolchain::Run(const Unit& unit,
                                              const std::function<void(Launch&)>& adjust,
                                              const std::stop_token& stop) {
   const Path directory = options_.workspace.scratch / std::to_string(serial_++);
-  RETURN_IF_ERROR(MakePrivateDirectory(directory));
+  RETURN_IF_ERROR(MakeLentDirectory(directory));
   const absl::Cleanup remove = [&] {
     std::error_code ignored;
     remove_all(directory, ignored);
@@ -112,7 +113,10 @@ StatusOr<pb::Compiled> CommandToolchain::Run(const Unit& unit,
   const Path input = directory / "winnow-case.cc";
   const Path output = directory / "winnow-case.out";
   Invocation invocation = Invoke(unit, input, output);
-  RETURN_IF_ERROR(WriteFile(input, invocation.before + unit.source + invocation.after));
+  {
+    const AsCandidate as_candidate;
+    RETURN_IF_ERROR(WriteFile(input, invocation.before + unit.source + invocation.after));
+  }
 
   const Tools& tools = options_.workspace.tools;
   Launch launch = {.pipe = {tools.Wrapped(std::move(invocation.command))},
@@ -132,6 +136,7 @@ StatusOr<pb::Compiled> CommandToolchain::Run(const Unit& unit,
     *compiled.mutable_failure() = CompilerFailure(exit);
     return compiled;
   }
+  const AsCandidate as_candidate;  // It ends before the directory is removed.
   ASSIGN_OR_RETURN(*compiled.mutable_image(), ReadFile(output, kMostImageBytes));
   compiled.set_symbol(SymbolIn(compiled.image()));
   return compiled;

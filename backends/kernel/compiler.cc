@@ -13,6 +13,7 @@
 #include "backends/kernel/rtc_role.h"
 #include "backends/kernel/toolchain.h"
 #include "core/digest.h"
+#include "process/user.h"
 #include "proto/convert.h"
 
 namespace winnow {
@@ -37,6 +38,11 @@ StatusOr<std::unique_ptr<Toolchain>> OpenToolchain(Runtime runtime,
   return Broken(
       "nothing here compiles for {}; install a ROCm, or a clang and lld, that knows it\n  {}\n  {}",
       options.arch, Message(rtc.status()), Message(clang.status()));
+}
+
+StatusOr<std::unique_ptr<Toolchain>> Advised(StatusOr<std::unique_ptr<Toolchain>> toolchain) {
+  if (toolchain.ok()) return toolchain;
+  return Status(toolchain.status().code(), Message(toolchain.status()) + RightsAdvice());
 }
 
 class CachingCompiler final : public Compiler {
@@ -245,8 +251,9 @@ StatusOr<std::unique_ptr<Compiler>> Compiler::Open(Runtime runtime, const std::s
   const Path code = workspace.cache / "code";
   const Path failures = options.workspace.scratch / "failures";
   RETURN_IF_ERROR(MakePrivateDirectory(code));
+  RETURN_IF_ERROR(MakeShownDirectory(options.workspace.scratch));
   RETURN_IF_ERROR(MakePrivateDirectory(failures));
-  ASSIGN_OR_RETURN(std::unique_ptr<Toolchain> toolchain, OpenToolchain(runtime, options));
+  ASSIGN_OR_RETURN(std::unique_ptr<Toolchain> toolchain, Advised(OpenToolchain(runtime, options)));
   toolchain->fingerprint = Digest().Add(toolchain->fingerprint).Add(workspace.tools.digest).Hex();
   return std::make_unique<CachingCompiler>(runtime, std::move(toolchain), std::move(options),
                                            CodeCache(code, kMostCodeBytes),

@@ -8,6 +8,7 @@
 #include "backends/kernel/toolchain.h"
 #include "core/digest.h"
 #include "process/child.h"
+#include "process/user.h"
 
 namespace winnow {
 namespace {
@@ -15,10 +16,11 @@ namespace {
 // Bounds what a leaky compiler can hold.
 constexpr int kCompilesPerHelper = 1000;
 constexpr int kMostWarmed = 32;  // A small job on a large machine needs no more.
+constexpr char kTemporary[] = "rtc";
 
 EnvironmentChanges HelperEnvironment(const Workspace& workspace) {
   EnvironmentChanges changes = {
-      {"TMPDIR", workspace.scratch.string()},
+      {"TMPDIR", (workspace.scratch / kTemporary).string()},
       // No GPU, and no cache but ours.
       {"CUDA_VISIBLE_DEVICES", ""},
       {"ROCR_VISIBLE_DEVICES", ""},
@@ -212,6 +214,7 @@ class RtcToolchain final : public Toolchain {
 }  // namespace
 
 StatusOr<std::unique_ptr<Toolchain>> OpenRtc(Runtime runtime, const ToolchainOptions& options) {
+  RETURN_IF_ERROR(MakeLentDirectory(options.workspace.scratch / kTemporary));
   auto toolchain = std::make_unique<RtcToolchain>(runtime == Runtime::kHip, options);
   RETURN_IF_ERROR(toolchain->Probe());
   return toolchain;

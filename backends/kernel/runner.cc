@@ -4,6 +4,8 @@
 
 #include "backends/kernel/runner_role.h"
 #include "device/instrument.h"
+#include "device/probe.h"
+#include "process/user.h"
 
 namespace winnow {
 namespace {
@@ -92,7 +94,16 @@ Status CompileInstrument(Compiler& compiler, const Path& files, bool flushes_ins
   pb::Kernel::Define& define = *program.add_defines();
   define.set_name("WINNOW_FLUSH");
   define.set_expression(flushes_instructions ? "1" : "0");
-  RETURN_IF_ERROR(WriteFile(files / program.source(), kInstrumentSource));
+  {
+    // Another card's compile may be reading it.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    const Path path = files / program.source();
+    if (std::error_code error; !exists(path, error)) {
+      RETURN_IF_ERROR(WriteFile(path, kInstrumentSource));
+      RETURN_IF_ERROR(ShowToCandidates(path));
+    }
+  }
   const Status status = CompileNow(compiler, program, {}, stop, code);
   return IsBadInput(status) ? Broken("the timer's kernel: {}", Message(status)) : status;
 }
@@ -119,6 +130,28 @@ StatusOr<Step> Runner::Verify(const PlannedProblem& problem, Entrant& entrant,
   Request request;
   request.mutable_verify();
   return Perform(problem, entrant, std::move(request), stop);
+}
+
+StatusOr<std::string> Runner::Probe(const std::stop_token& stop) {
+  const std::scoped_lock lock(mutex_);
+  Request request;
+  request.mutable_probe();
+  // What an earlier config did to a process says nothing about the card.
+  if (alive() && Require(request, stop).ok()) return std::string();
+  Status status = Start(stop);
+  if (status.ok()) status = Require(request, stop);
+  if (status.ok()) return std::string();
+  child_.reset();
+  if (stop.stop_requested()) return status;
+
+  Request::Code instrument;
+  RETURN_IF_ERROR(
+      CompileInstrument(compiler_, files_, kernel_.flush_instruction_cache(), stop, instrument));
+  if (has_started_) return Message(status);
+  // This job's runner has never worked here, which may be the fault of its tools.
+  ASSIGN_OR_RETURN(std::string symptom, ProbeGpu(device_, stop));
+  if (symptom.empty()) return status;
+  return symptom;
 }
 
 void Runner::Forget(const Entrant& entrant) {
@@ -200,7 +233,9 @@ Status Runner::Start(const std::stop_token& stop) {
     RETURN_IF_ERROR(CompileInstrument(compiler_, files_, kernel_.flush_instruction_cache(), stop,
                                       *prepare.mutable_instrument()));
   }
-  return Require(request, stop);
+  RETURN_IF_ERROR(Require(request, stop));
+  has_started_ = true;
+  return OkStatus();
 }
 
 // It is a request of its own so that nobody is blamed if unloading kills the runner.
@@ -262,6 +297,8 @@ StatusOr<Runner::Answer> Runner::Ask(const Request& request, const std::stop_tok
   } else if (!answer.reply.wrong().empty()) {
     answer.failure = FailureOf(pb::WRONG_RESULT, phase, answer.reply.wrong());
   }
+  // A launch that the device refuses never ran on it.
+  if (answer.failure && status.ok()) answer.failure->set_on_card(device_.runtime != Runtime::kHost);
   return answer;
 }
 

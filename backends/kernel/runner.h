@@ -42,6 +42,9 @@ class Runner {
   StatusOr<Step> Verify(const PlannedProblem& problem, Entrant& entrant,
                         const std::stop_token& stop);
 
+  // As Workload::Probe. The process that it starts, if none is alive, serves the next config.
+  StatusOr<std::string> Probe(const std::stop_token& stop);
+
   // Has its code unloaded before the next call. Never waits for the device.
   void Forget(const Entrant& entrant);
 
@@ -70,9 +73,10 @@ class Runner {
   const Path files_;
 
   std::mutex mutex_;
-  std::optional<Child> child_;  // Guarded by mutex_, like the next two.
+  std::optional<Child> child_;  // Guarded by mutex_, like the next three.
   uint64_t first_trial_ = 0;    // To run in this process.
   bool several_trials_ = false;
+  bool has_started_ = false;  // In this process or an earlier one.
 
   std::mutex forgotten_mutex_;
   std::vector<uint64_t> forgotten_;  // Guarded by forgotten_mutex_.

@@ -11,6 +11,7 @@
 #include "backends/kernel/arena.h"
 #include "backends/kernel/loaded_kernel.h"
 #include "device/device.h"
+#include "device/probe.h"
 
 namespace winnow {
 namespace {
@@ -59,6 +60,10 @@ class Server {
     if (request.has_prepare()) return Prepare(request.prepare());
     if (request.has_stage()) return Stage(request.problem(), request.stage());
     if (request.has_unload()) return Unload(request.unload());
+    if (request.has_probe()) {
+      RETURN_IF_ERROR(device_.LaunchNothing());
+      return Exercise(device_);
+    }
 
     const auto found = std::ranges::find(problems_, request.problem(), &Problem::index);
     if (found == problems_.end()) return Lack(pb::RunnerReply::PROBLEM);

@@ -138,6 +138,10 @@ class KernelWorkload final : public Workload {
     return runners_[placement]->SetUp(problems_[problem], stop);
   }
 
+  StatusOr<std::string> Probe(size_t placement, std::stop_token stop) override {
+    return runners_[placement]->Probe(stop);
+  }
+
   std::unique_ptr<Trial> Start(size_t problem, size_t placement, Bindings config) override {
     return std::make_unique<KernelTrial>(
         kernel_, problems_[problem], placements_[placement], *runners_[placement],

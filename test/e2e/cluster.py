@@ -1,9 +1,14 @@
 """A coordinator and workers of the real binary, on loopback."""
 
 import json
+import os
+import pwd
 import signal
 
 from conftest import lines_of, wait_until
+
+# Jobs write to the test's directory, which is private.
+AS_SELF = ["--run-as", pwd.getpwuid(os.geteuid()).pw_name]
 
 
 class Daemon:
@@ -76,6 +81,8 @@ class Cluster:
         name = f"worker-{len(self.workers) + 1}"
         access = access or self.worker_access
         arguments = ["worker", "--access", access, "--slots", slots, "--dir", name, *flags]
+        if "--run-as" not in flags:
+            arguments += AS_SELF
         self.workers.append(Daemon(self.winnow, name, arguments, "connected", env))
         return self.workers[-1].start(wait)
 

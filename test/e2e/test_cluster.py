@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
-from cluster import Daemon
+from cluster import AS_SELF, Daemon
 from conftest import BUILD, ROOT, lines_of, wait_until
 from test_sweep import outcomes, shell_job
 from wire import Wire, pb
@@ -127,7 +127,7 @@ def test_a_stopped_worker_hands_its_leases_back_and_blames_nobody(winnow, cluste
 
 def test_workers_without_a_directory_keep_apart_and_find_their_outboxes(winnow, cluster):
     def start(name):
-        arguments = ["worker", "--access", cluster.worker_access, "--slots", 1]
+        arguments = ["worker", "--access", cluster.worker_access, "--slots", 1, *AS_SELF]
         env = {"XDG_STATE_HOME": str(winnow.directory / "state")}
         return Daemon(winnow, name, arguments, "connected", env).start()
 

@@ -9,6 +9,7 @@ enum Misdeed {
   kChangesInput = 5,   // in[7]
   kOverruns = 6,
   kTrapsIfInputChanged = 7,  // Not a misdeed: it shows what a neighbour left.
+  kBreaksCard = 8,           // Only on the stand-in.
 };
 
 #if defined(__CUDACC__) || defined(__HIP__)

@@ -3,6 +3,7 @@
 //   STAND_IN_HIP_GPUS  The arch of each GPU, with commas between; "=" is one more partition of the
 //                      GPU before it. One gfx942 if unset. The visibility variables apply.
 //   STAND_IN_HIP_LOG   A file that gets a line for each load, unload, fill and kernel.
+//   STAND_IN_HIP_WARD  A directory that says which GPUs are sick; see ailment.h.
 //
 // It loads real code objects but cannot run them. It computes `salted` (see salted.cu), whose ticks
 // are nanoseconds here. Any other kernel writes nothing, and takes 2 to 20 us by its code. Time is
@@ -22,6 +23,7 @@
 #include <utility>
 #include <vector>
 
+#include "test/hip_stand_in/ailment.h"
 #include "test/hip_stand_in/salted.cu"
 
 using Work = std::vector<std::function<void()>>;
@@ -92,6 +94,8 @@ void Log(const std::string& line) {
   }
 }
 
+Ailment OwnAilment() { return Ailment(gpus.at(0).bus - 1); }
+
 bool IsOnDevice(const void* pointer, size_t bytes) {
   const char* start = static_cast<const char*>(pointer);
   auto next = allocations.upper_bound(start);
@@ -115,7 +119,10 @@ hipError_t Copy(void* to, const void* from, size_t bytes, bool to_device, bool f
   if (IsOnDevice(to, bytes) != to_device || IsOnDevice(from, bytes) != from_device) {
     return hipErrorInvalidValue;
   }
-  return Enqueue(0, [=] { std::memcpy(to, from, bytes); });
+  return Enqueue(0, [=] {
+    std::memcpy(to, from, bytes);
+    if (!to_device && OwnAilment().Is("corrupts")) static_cast<char*>(to)[bytes / 2] ^= 0x40;
+  });
 }
 
 template <typename T>
@@ -151,6 +158,9 @@ hipError_t LaunchSalted(const ihipModule_t& module, int threads, void** argument
     for (int i = 0; i < std::min(n, threads); ++i) {
       SaltedElement(out, in, n, misdeed, module.factor, i);
     }
+    if (misdeed == kBreaksCard) OwnAilment().Become("faults");
+    if (OwnAilment().Is("miscalculates")) out[3] += 1;
+    OwnAilment().CountKernel();
     clock_ns += std::max<double>(ticks, kIdleKernelNs);
   });
 }
@@ -273,7 +283,8 @@ hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char byte, size_t bytes,
 
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
   const auto& header = *static_cast<const Elf64_Ehdr*>(image);
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_AMDGPU) {
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_AMDGPU ||
+      OwnAilment().Is("rejects")) {
     return hipErrorInvalidImage;
   }
   *module = new ihipModule_t{.image = {static_cast<const char*>(image), header.e_shoff}};
@@ -309,11 +320,13 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
 }
 
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) {
+  if (OwnAilment().Is("dead")) return hipErrorUnknown;
   return Give(stream, new ihipStream_t);
 }
 hipError_t hipStreamSynchronize(hipStream_t) {
   if (capture != nullptr) return hipErrorStreamCaptureUnsupported;
   for (const auto& work : std::exchange(queue, {})) work();
+  OwnAilment().FaultOrHang();
   return hipSuccess;
 }
 hipError_t hipStreamBeginCapture(hipStream_t, hipStreamCaptureMode) {

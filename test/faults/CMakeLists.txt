@@ -1,0 +1,1 @@
+winnow_test(faults winnow_model)
