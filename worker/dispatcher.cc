@@ -187,6 +187,7 @@ void Dispatcher::Finish(Task task, Duration elapsed) {
   if (task.need == Need::kHost) {
     --hosting_;
     --turn.hosting;
+    --task.batch->flow->hosting;
     turn.Charge(task.solo ? elapsed : elapsed / static_cast<int64_t>(slots_));
     task.host += elapsed;
     task.batch->flow->uses_host = true;
@@ -313,10 +314,13 @@ void Dispatcher::Discard(const std::function<bool(const Task&)>& unwanted) {
 }
 
 void Dispatcher::BeginCandidates() {
+  // Within a job, the card that has the fewest slots goes first. Otherwise one that could use them
+  // all starves those that need few, and their long timings are left for the end.
   const auto sooner = [](const auto& one, const auto& other) {
+    if (one->flow->turn == other->flow->turn) return one->flow->hosting < other->flow->hosting;
     return one->flow->turn->rank() < other->flow->turn->rank();
   };
-  if (turns_.size() > 1 && !std::ranges::is_sorted(stocked_, sooner)) stocked_.sort(sooner);
+  if (!std::ranges::is_sorted(stocked_, sooner)) stocked_.sort(sooner);
   const size_t begun = stocked_.remove_if([&](const std::shared_ptr<Batch>& batch) {
     const pb::Lease& lease = batch->shift->lease();
     const Flow& flow = *batch->flow;
@@ -393,6 +397,7 @@ void Dispatcher::Occupy(Task task, std::vector<Task>& admitted) {
   if (task.need == Need::kHost) {
     ++hosting_;
     ++TurnOfTask(task).hosting;
+    ++task.batch->flow->hosting;
   } else {
     Lane& lane = LaneOf(*task.batch);
     ++lane.running;

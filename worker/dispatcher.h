@@ -52,6 +52,7 @@ class Dispatcher {
     bool uses_host = false;
     size_t waiting = 0;  // Candidates that wait for the card or a spell.
     size_t parked = 0;
+    size_t hosting = 0;  // Steps that hold a slot.
     size_t working = 0;  // Steps that count as the card running.
     size_t batches = 0;
     Stance stance = kAbsent;
