@@ -30,7 +30,10 @@ void Allowance::AddFirst(double sample_ns) {
   ++seen_;
   floor_ns_ += sample_ns;
   firsts_ns_.push_back(sample_ns);
-  if (firsts_ns_.size() > kFirstsKept) firsts_ns_.pop_front();
+  firsts_sum_ns_ += sample_ns;
+  if (firsts_ns_.size() <= kFirstsKept) return;
+  firsts_sum_ns_ -= firsts_ns_.front();
+  firsts_ns_.pop_front();
 }
 
 void Allowance::Spend(double ns, bool optional) {
@@ -53,16 +56,16 @@ bool Allowance::AffordsCheck(double ns) const {
 }
 
 int Allowance::Insured(double first_ns, double far_ns) const {
-  double all = 0;
+  const double all = firsts_sum_ns_;
   double faster = 0;
   double faster_yet_far = 0;
   for (const double other : firsts_ns_) {
-    all += other;
     if (other > first_ns) continue;
     faster += other;
     if (other > far_ns) faster_yet_far += other;
+    if (4 * faster_yet_far > kInsurance * all) return 1;  // As most configs soon do.
   }
-  const bool second = first_ns > far_ns && 4 * faster_yet_far <= kInsurance * all;
+  const bool second = first_ns > far_ns;
   return static_cast<int>(
       std::clamp<double>(std::sqrt(kInsurance * all / faster), second ? 2 : 1, kMostInsured));
 }

@@ -39,6 +39,7 @@ class Allowance {
   double optional_ns_ = 0;
   double checks_ns_ = 0;
   std::deque<double> firsts_ns_;  // Of the latest configs.
+  double firsts_sum_ns_ = 0;
 };
 
 }  // namespace winnow
