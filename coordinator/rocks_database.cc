@@ -19,7 +19,8 @@ rocksdb::Options StoreOptions() {
   options.memtable_prefix_bloom_size_ratio = 0.05;
   options.memtable_whole_key_filtering = true;
   rocksdb::BlockBasedTableOptions table;
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(8));
+  // A false positive unpacks a whole block, which takes as long as recording twenty results.
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(16));
   table.block_size = 32 << 10;
   table.block_cache = rocksdb::NewLRUCache(16 << 20);
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
