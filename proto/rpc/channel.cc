@@ -1,5 +1,6 @@
 #include "proto/rpc/channel.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
@@ -46,6 +47,8 @@ void AwaitConnection(grpc::Channel& channel) {
 }
 
 void SilenceGrpc() {
+  // Debian's abseil would track the order of every lock that gRPC takes, under one global lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   gpr_set_log_function([](gpr_log_func_args*) {});
 }
 
