@@ -36,4 +36,5 @@ foreach(folder core os proto process toolchain device backends reports coordinat
 endforeach()
 if(BUILD_TESTING)
   add_subdirectory(test)
+  add_subdirectory(bench)
 endif()

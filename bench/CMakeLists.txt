@@ -1,0 +1,8 @@
+find_package(simdjson REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_executable(weekly_run weekly_run.cc)
+target_link_libraries(weekly_run PRIVATE winnow_model simdjson::simdjson ZLIB::ZLIB)
+
+add_executable(crowd crowd.cc)
+target_link_libraries(crowd PRIVATE winnow_rpc)
