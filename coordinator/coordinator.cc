@@ -75,7 +75,7 @@ StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Submit(
   }
   auto watcher = std::make_shared<Watcher>();
   watcher->submitted = true;
-  const Status status = Call([&](Scheduler& scheduler) {
+  Status status = Call([&](Scheduler& scheduler) {
     RETURN_IF_ERROR(failure_);
     ASSIGN_OR_RETURN(const auto submitted, scheduler.Submit(submission, UnixMilliseconds()));
     AddWatcher(watcher, submitted.job, submitted.resumed);
@@ -89,7 +89,7 @@ StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Submit(
 
 StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Watch(const FindJob& find) {
   auto watcher = std::make_shared<Watcher>();
-  const Status status = Call([&](Scheduler& scheduler) {
+  Status status = Call([&](Scheduler& scheduler) {
     ASSIGN_OR_RETURN(const pb::JobStatus* const found, find(scheduler));
     AddWatcher(watcher, found->record().id(), /*resumed=*/false);
     return OkStatus();

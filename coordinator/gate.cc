@@ -51,7 +51,7 @@ std::shared_ptr<grpc::AuthMetadataProcessor> Gate::Guard(bool for_socket) {
 
 StatusOr<pb::Grant> Gate::Admit(std::string_view authorization, std::string_view method) {
   StatusOr<pb::Grant> grant = Identify(authorization);
-  const Status status = grant.ok() ? CheckCall(*grant, method) : grant.status();
+  Status status = grant.ok() ? CheckCall(*grant, method) : grant.status();
   if (status.ok()) return grant;
   Refused(status);
   return status;

@@ -90,7 +90,7 @@ void LimitConnections(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, kIdleMs);
 }
 
-StatusOr<std::unique_ptr<Listener>> Listen(HostPort address, Keyring& keyring) {
+StatusOr<std::unique_ptr<Listener>> Listen(const HostPort& address, Keyring& keyring) {
   StatusOr<std::unique_ptr<Listener>> listener;
   if (address.port == 0) listener = Listener::Open({address.host, keyring.port()});
   if (!listener.ok()) listener = Listener::Open(address);
