@@ -1,6 +1,7 @@
 """Jobs that bring their own tools, or name those that the workers have."""
 
 import os
+import pwd
 import random
 import re
 import shutil
@@ -259,3 +260,12 @@ def test_only_a_worker_whose_path_matches_takes_the_job(winnow, cluster):
     assert set(lines_of(winnow.directory / "ran")) == {"/late"}
     assert f"has the fingerprint {found}" in winnow.run("why", "last").out
     assert os.listdir(cluster.store / "blobs") == []
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can run candidates as another user")
+def test_another_user_can_run_the_tools_but_not_change_them(winnow, cluster):
+    cluster.add_worker("--run-as", "nobody")
+    script = '[ -w "$0" ] || [ -w "${0%/*}" ] || echo ns=$(id -u)'
+    program(winnow, "tools/bin/measure", script).chmod(0o700)
+    path = job(winnow, 'directory = "tools"\ncheck = ["measure"]')
+    assert best(winnow.json("tune", path)) == pwd.getpwnam("nobody").pw_uid
