@@ -72,7 +72,7 @@ StatusOr<std::string> ToolCache::Fingerprint(const Path& path, const std::stop_t
   if (remembered_[path].stamps == stamps) return remembered_[path].fingerprint;
   lock.unlock();
   RETURN_IF_ERROR(DigestFiles(path, listing, stop));
-  const std::string fingerprint = FingerprintOf(listing);
+  std::string fingerprint = FingerprintOf(listing);
   lock.lock();
   remembered_[path] = {stamps, fingerprint};
   return fingerprint;
