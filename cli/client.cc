@@ -234,6 +234,18 @@ StatusOr<std::unique_ptr<JobView>> Client::View(const std::string& id) {
   return std::make_unique<RemoteView>(*stub_, std::move(description));
 }
 
+StatusOr<pb::WorkerList> Client::Workers() { return stub_->Call(&Rpc::Workers, pb::Empty()); }
+
+StatusOr<pb::WorkerList> Client::Drain(const pb::Draining& draining) {
+  return stub_->Call(&Rpc::Drain, draining);
+}
+
+Status Client::Snapshot() { return stub_->Call(&Rpc::Snapshot, pb::Empty()).status(); }
+
+StatusOr<pb::Pruned> Client::Prune(const pb::Pruning& pruning) {
+  return stub_->Call(&Rpc::Prune, pruning);
+}
+
 StatusOr<pb::Access> Client::Issue(const pb::Grant& grant) {
   return stub_->Call(&pb::Tokens::Stub::Issue, grant);
 }

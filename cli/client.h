@@ -9,6 +9,7 @@
 #include "core/units.h"
 #include "proto/access.pb.h"
 #include "proto/endpoint.h"
+#include "proto/operations.pb.h"
 #include "proto/protocol.pb.h"
 #include "reports/job_view.h"
 
@@ -43,6 +44,11 @@ class Client {
   StatusOr<pb::JobList> List();
   // The client outlives the view.
   StatusOr<std::unique_ptr<JobView>> View(const std::string& id);
+
+  StatusOr<pb::WorkerList> Workers();
+  StatusOr<pb::WorkerList> Drain(const pb::Draining& draining);
+  Status Snapshot();
+  StatusOr<pb::Pruned> Prune(const pb::Pruning& pruning);
 
   StatusOr<pb::Access> Issue(const pb::Grant& grant);
   StatusOr<pb::Grant> Revoke(const std::string& name);

@@ -8,7 +8,6 @@
 namespace winnow {
 
 std::unique_ptr<Command> ArtifactsCommand();
-std::unique_ptr<Command> CancelCommand();
 std::unique_ptr<Command> CoordinatorCommand();
 std::unique_ptr<Command> ExportCommand();
 std::unique_ptr<Command> FingerprintCommand();
@@ -23,5 +22,18 @@ std::unique_ptr<Command> ReplayCommand();  // A kind of tune.
 std::unique_ptr<Command> WaitCommand();
 std::unique_ptr<Command> WhyCommand();
 std::unique_ptr<Command> WorkerCommand();
+
+// In steer.cc.
+std::unique_ptr<Command> CancelCommand();
+std::unique_ptr<Command> PauseCommand();
+std::unique_ptr<Command> ResumeCommand();
+std::unique_ptr<Command> PrioritiseCommand();
+// In workers.cc.
+std::unique_ptr<Command> WorkersCommand();
+std::unique_ptr<Command> DrainCommand();
+// In upkeep.cc.
+std::unique_ptr<Command> BackupCommand();
+std::unique_ptr<Command> RestoreCommand();
+std::unique_ptr<Command> PruneCommand();
 
 }  // namespace winnow

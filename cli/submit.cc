@@ -7,6 +7,7 @@
 #include "cli/narrowing.h"
 #include "cli/tool_upload.h"
 #include "cli/worker_settings.h"
+#include "core/duration.h"
 #include "os/random.h"
 #include "reports/escape.h"
 #include "reports/space_listing.h"
@@ -19,8 +20,11 @@ void SubmitCommand::Declare(Flags& flags) {
   flags.Optional("--problem NAME", problem_, "Run only this problem");
   flags.Optional("--config TEXT", config_, "Run only this config, such as 'TILE=16 UNROLL=4'");
   flags.Optional("--name NAME", name_, "What to call the job, instead of its file's name for it");
-  flags.Optional("--priority N", priority_, -1000, 1000, "Higher goes first (default: 0)");
+  flags.Optional("--priority N", priority_, -kMaxPriority, kMaxPriority,
+                 "Higher goes first (default: 0)");
   flags.List("--arch LIST", archs_, "Run once on each such device class, such as gfx942,gfx12");
+  flags.Optional("--patience TIME", patience_,
+                 "Fail after waiting this long for a worker that it lacks (default: 1h)");
   flags.List("--pool LIST", pools_, "The workers to run on (default: those of the token)");
   flags.Optional("--measurements LEVEL", measurements_, "summary (default), or full: every sample");
   flags.Switch("--detach", detach_, "Print the job's id and leave it running");
@@ -71,6 +75,11 @@ Status SubmitCommand::SetOptions(pb::Options& options) const {
     return BadInput("--measurements {}: choose summary or full", measurements_);
   }
   options.set_full_measurements(measurements_ == "full");
+  if (!patience_.empty()) {
+    const StatusOr<Duration> patience = ParseDuration(patience_);
+    RETURN_IF_ERROR(At("--patience", patience.status()));
+    options.set_patience_ns(patience->count());
+  }
   for (const std::string& pool : pools_) {
     if (!IsPrintable(pool)) return BadInput("--pool {}: name a pool of workers", pool);
     options.add_pools(pool);

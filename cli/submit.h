@@ -9,6 +9,8 @@
 
 namespace winnow {
 
+inline constexpr int64_t kMaxPriority = 1000;
+
 // A command that reads a job, submits it and sees it to its end.
 class SubmitCommand : public Command {
  public:
@@ -33,6 +35,7 @@ class SubmitCommand : public Command {
   std::string measurements_ = "summary";
   std::vector<std::string> archs_;
   std::vector<std::string> pools_;
+  std::string patience_;
   int64_t priority_ = 0;
   bool detach_ = false;
   bool dry_run_ = false;

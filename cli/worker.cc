@@ -11,6 +11,7 @@
 #include "cli/store_directory.h"
 #include "cli/worker_settings.h"
 #include "core/digest.h"
+#include "device/discovery.h"
 #include "process/user.h"
 #include "proto/rpc/access_file.h"
 
@@ -26,12 +27,25 @@ StatusOr<Path> DefaultParent() {
   return BadInput("HOME is not set; give --dir a directory for the worker's outbox and caches");
 }
 
+// Each job finds its own devices, with its own tools, and reports any trouble in doing so.
+std::vector<pb::Answer::Device> Inventory() {
+  std::vector<DeviceInfo> found = FindGpus().value_or(Discovery()).gpus;
+  found.push_back(HostDevice());
+  std::vector<pb::Answer::Device> devices;
+  for (const DeviceInfo& device : found) {
+    devices.emplace_back().set_card(device.card);
+    *devices.back().mutable_device_class() = device.device_class;
+  }
+  return devices;
+}
+
 class Work : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Optional("--access FILE", access_, "A worker's access file (or WINNOW_ACCESS)");
     flags.Optional("--slots N", slots_, 1, kMaxSlots,
                    "Host tasks at once (default: one for each core)");
+    flags.Optional("--name NAME", name_, "What to call it (default: the host's name)");
     flags.Optional("--dir DIR", directory_,
                    "For its outbox and caches (default: under ~/.local/state/winnow)");
     flags.Optional("--tool-cache SIZE", tool_cache_,
@@ -60,6 +74,8 @@ class Work : public Command {
       RETURN_IF_ERROR(At("--tool-cache", bytes.status()));
       settings.tool_cache_bytes = *bytes;
     }
+    if (!name_.empty()) settings.name = name_;
+    settings.devices = Inventory();
     LogJson("started",
             {{"worker", settings.name},
              {"directory", directory_},
@@ -89,6 +105,7 @@ class Work : public Command {
   std::string directory_;
   std::string user_;
   std::string tool_cache_;
+  std::string name_;
   int64_t slots_ = 0;
   std::optional<FileLock> claim_;
 };

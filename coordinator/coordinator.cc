@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coordinator/backup.h"
 #include "os/random.h"
 #include "proto/outcome.h"
 #include "toolchain/manifest.h"
@@ -24,13 +25,16 @@ LogFields FieldsOf(const pb::JobRecord& job) {
   return fields;
 }
 
+std::string WaitingFor(const Status& failure) { return "the store: " + Message(failure); }
+
 int64_t UnixMilliseconds() { return std::chrono::system_clock::now().time_since_epoch() / 1ms; }
 
 }  // namespace
 
-Coordinator::Coordinator(std::unique_ptr<Database> database, BlobDirectory blobs, bool embedded,
-                         Log log)
-    : database_(std::move(database)),
+Coordinator::Coordinator(Path directory, std::unique_ptr<DiskDatabase> database,
+                         BlobDirectory blobs, bool embedded, Log log)
+    : directory_(std::move(directory)),
+      database_(std::move(database)),
       blobs_(std::move(blobs)),
       embedded_(embedded),
       log_(std::move(log)),
@@ -39,10 +43,11 @@ Coordinator::Coordinator(std::unique_ptr<Database> database, BlobDirectory blobs
 
 StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Path& directory, bool embedded,
                                                          Log log) {
-  ASSIGN_OR_RETURN(auto database, OpenRocksDatabase(directory / "db"));
+  const auto warn = [&](const std::string& detail) { log("torn_log", {{"detail", detail}}); };
+  ASSIGN_OR_RETURN(auto database, OpenRocksDatabase(directory / "db", warn));
   ASSIGN_OR_RETURN(BlobDirectory blobs, BlobDirectory::Open(directory / "blobs"));
   std::unique_ptr<Coordinator> coordinator(
-      new Coordinator(std::move(database), std::move(blobs), embedded, std::move(log)));
+      new Coordinator(directory, std::move(database), std::move(blobs), embedded, std::move(log)));
   RETURN_IF_ERROR(coordinator->scheduler_.Recover());
   coordinator->thread_ = std::jthread(&Coordinator::Loop, coordinator.get());
   return coordinator;
@@ -63,6 +68,25 @@ Status Coordinator::Call(const std::function<Status(Scheduler&)>& call) {
   });
   return accepted ? answer.get() : Broken("the coordinator is stopping");
 }
+
+Status Coordinator::Look(
+    const std::function<StatusOr<std::vector<pb::JobStatus*>>(Scheduler&)>& call) {
+  std::vector<pb::JobStatus*> jobs;
+  const Status written = Call([&](Scheduler& scheduler) {
+    ASSIGN_OR_RETURN(jobs, call(scheduler));
+    return OkStatus();
+  });
+  if (!absl::IsResourceExhausted(written)) return written;
+  Store store = Reader();
+  for (pb::JobStatus* job : jobs) {
+    *job = store.JobStatus(job->record().id()).value_or(*job);
+    job->clear_bottleneck();
+    if (job->record().state() == pb::JobRecord::RUNNING) job->set_waiting_for(WaitingFor(written));
+  }
+  return store.status();
+}
+
+Status Coordinator::Snapshot() { return database_->Snapshot(directory_ / kSnapshotDirectory); }
 
 StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Submit(
     const pb::Submission& submission) {
@@ -89,12 +113,14 @@ StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Submit(
 
 StatusOr<std::shared_ptr<Coordinator::Watcher>> Coordinator::Watch(const FindJob& find) {
   auto watcher = std::make_shared<Watcher>();
+  bool running = false;
   Status status = Call([&](Scheduler& scheduler) {
     ASSIGN_OR_RETURN(const pb::JobStatus* const found, find(scheduler));
+    running = found->record().state() == pb::JobRecord::RUNNING;
     AddWatcher(watcher, found->record().id(), /*resumed=*/false);
     return OkStatus();
   });
-  if (status.ok()) return watcher;
+  if (status.ok() || (running && absl::IsResourceExhausted(status))) return watcher;
   Unwatch(watcher);
   return status;
 }
@@ -192,7 +218,7 @@ void Coordinator::PublishFailure(const Status& failure) {
     pb::Progress progress;
     pb::JobStatus& status = *progress.mutable_status() = *scheduler_.book().WithId(job);
     status.mutable_record()->set_state(pb::JobRecord::RUNNING);
-    status.set_waiting_for(Message(failure));
+    status.set_waiting_for(WaitingFor(failure));
     if (watcher->feed.size() < kMaxUnreadProgress) watcher->feed.Put(progress);
   }
 }

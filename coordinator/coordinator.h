@@ -39,6 +39,9 @@ class Coordinator {
 
   // Runs `call` on the scheduler's thread, and returns when its effects are on disk.
   Status Call(const std::function<Status(Scheduler&)>& call);
+  // The same for a call that changes nothing, which a full disk need not stop. The jobs that it
+  // returns are then put back as they are on disk, and say what they are waiting for.
+  Status Look(const std::function<StatusOr<std::vector<pb::JobStatus*>>(Scheduler&)>& call);
 
   StatusOr<std::shared_ptr<Watcher>> Submit(const pb::Submission& submission);
   StatusOr<std::shared_ptr<Watcher>> Watch(const FindJob& find);
@@ -51,9 +54,13 @@ class Coordinator {
   // For reading what is committed, from any thread.
   Store Reader() const { return Store(*database_); }
   const BlobDirectory& blobs() const { return blobs_; }
+  // Leaves one of the database in the store's directory, where a backup looks for it.
+  Status Snapshot();
+  Status Compact() { return database_->Compact(); }
 
  private:
-  Coordinator(std::unique_ptr<Database> database, BlobDirectory blobs, bool embedded, Log log);
+  Coordinator(Path directory, std::unique_ptr<DiskDatabase> database, BlobDirectory blobs,
+              bool embedded, Log log);
 
   // These run on the scheduler's thread, which alone touches the members from `store_` on.
   void Loop();
@@ -61,7 +68,8 @@ class Coordinator {
   void PublishFailure(const Status& failure);
   void AddWatcher(const std::shared_ptr<Watcher>& watcher, uint64_t job, bool resumed);
 
-  const std::unique_ptr<Database> database_;
+  const Path directory_;
+  const std::unique_ptr<DiskDatabase> database_;
   const BlobDirectory blobs_;
   const bool embedded_;
   const Log log_;

@@ -1,12 +1,40 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/listener.h>
 #include <rocksdb/table.h>
+#include <rocksdb/utilities/checkpoint.h>
+
+#include <chrono>
+#include <mutex>
 
 #include "coordinator/database.h"
+#include "coordinator/witness.h"
 
 namespace winnow {
 namespace {
+
+using Clock = std::chrono::steady_clock;
+using Db = std::shared_ptr<rocksdb::DB>;
+
+constexpr auto kRetryInterval = std::chrono::milliseconds(500);
+
+// RocksDB's own log file aborts the process when it is written to on a full disk. Whatever matters
+// in it also comes back as a status.
+class NoInfoLog : public rocksdb::Logger {
+ public:
+  using Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+// RocksDatabase recovers by opening the database again.
+class NoSelfRecovery : public rocksdb::EventListener {
+ public:
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* recover) override {
+    *recover = false;
+  }
+};
 
 rocksdb::Options StoreOptions() {
   rocksdb::Options options;
@@ -24,12 +52,13 @@ rocksdb::Options StoreOptions() {
   table.block_size = 32 << 10;
   table.block_cache = rocksdb::NewLRUCache(16 << 20);
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  // The default stops at any damage and silently drops the rest of the log.
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  // This stops at any damage and silently drops the rest of the log; the witness says if that may
+  // be.
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   options.allow_fallocate = false;
   options.max_file_opening_threads = 1;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
+  options.info_log = std::make_shared<NoInfoLog>();
+  options.listeners.push_back(std::make_shared<NoSelfRecovery>());
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   return options;
@@ -42,20 +71,43 @@ std::string After(std::string_view prefix) {
   return end;
 }
 
-class RocksDatabase : public Database {
+// After a failed write RocksDB refuses all others, and its log may end in half a record. So the
+// database is then held open only to read, and opened again to write as it would be after a crash.
+class RocksDatabase : public DiskDatabase {
  public:
   explicit RocksDatabase(Path directory) : directory_(std::move(directory)) {}
 
-  Status Open() {
+  Status Check(const std::function<void(const std::string&)>& warn) const {
+    const Witness::Marks marks = Witness::Read(witness_path());
+    if (marks.latest == 0) return OkStatus();
+    const StatusOr<Db> db = OpenToRead();
+    if (!db.ok()) return absl::DataLossError(db.status().message());
+    const uint64_t found = (*db)->GetLatestSequenceNumber();
+    if (found >= marks.latest) return OkStatus();
+    const std::string loss =
+        fmt::format("{} can be read only up to change {} of {}", NewestLog(), found, marks.latest);
+    if (found < marks.settled) {
+      return absl::DataLossError(fmt::format(
+          "{}. To go on without the later changes instead, delete {}; lost results are then redone",
+          Message(Damaged(loss)), witness_path().string()));
+    }
+    if (warn) warn(loss + "; the work that was recorded at its torn end is redone");
+    return OkStatus();
+  }
+
+  Status OpenToWrite() {
     rocksdb::DB* opened = nullptr;
     RETURN_IF_ERROR(Convert(rocksdb::DB::Open(StoreOptions(), directory_, &opened)));
-    db_.reset(opened);
+    Db db(opened);
+    ASSIGN_OR_RETURN(witness_, Witness::Start(witness_path(), db->GetLatestSequenceNumber()));
+    writer_ = db;
+    Use(std::move(db));
     return OkStatus();
   }
 
   StatusOr<std::optional<std::string>> Get(std::string_view key) const override {
     std::string value;
-    const rocksdb::Status status = db_->Get({}, key, &value);
+    const rocksdb::Status status = db()->Get({}, key, &value);
     if (status.IsNotFound()) return std::nullopt;
     RETURN_IF_ERROR(Convert(status));
     return value;
@@ -67,7 +119,8 @@ class RocksDatabase : public Database {
     rocksdb::ReadOptions options;
     options.iterate_upper_bound = &bound;
     options.fill_cache = false;
-    const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator(options));
+    const Db held = db();
+    const std::unique_ptr<rocksdb::Iterator> at(held->NewIterator(options));
     for (at->Seek(std::max(prefix, from)); at->Valid(); at->Next()) {
       if (!visit(at->key().ToStringView(), at->value().ToStringView())) break;
     }
@@ -75,6 +128,8 @@ class RocksDatabase : public Database {
   }
 
   Status Write(const Batch& batch) override {
+    if (!failure_.ok() && Clock::now() >= retry_at_ && writer_.expired()) Settle(OpenToWrite());
+    RETURN_IF_ERROR(failure_);
     rocksdb::WriteBatch writes;
     for (const std::string& prefix : batch.erased_prefixes) {
       RETURN_IF_ERROR(Convert(writes.DeleteRange(prefix, After(prefix))));
@@ -82,29 +137,103 @@ class RocksDatabase : public Database {
     for (const auto& [key, value] : batch.puts) RETURN_IF_ERROR(Convert(writes.Put(key, value)));
     rocksdb::WriteOptions options;
     options.sync = true;
-    return Convert(db_->Write(options, &writes));
+    const Db held = db();
+    Settle(Convert(held->Write(options, &writes)));
+    if (failure_.ok()) witness_->Wrote(held->GetLatestSequenceNumber(), writes.GetDataSize());
+    return failure_;
+  }
+
+  Status Snapshot(const Path& directory) override {
+    const Db held = db();
+    rocksdb::Checkpoint* made = nullptr;
+    RETURN_IF_ERROR(Convert(rocksdb::Checkpoint::Create(held.get(), &made)));
+    return Convert(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(directory));
+  }
+
+  Status Compact() override {
+    rocksdb::CompactRangeOptions options;
+    options.exclusive_manual_compaction = false;
+    options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    return Convert(db()->CompactRange(options, nullptr, nullptr));
   }
 
  private:
+  Path witness_path() const { return directory_ / "witness"; }
+
+  Db db() const {
+    const std::lock_guard lock(mutex_);
+    return db_;
+  }
+
+  void Use(Db db) {
+    const std::lock_guard lock(mutex_);
+    db_.swap(db);
+  }
+
+  StatusOr<Db> OpenToRead() const {
+    rocksdb::Options options = StoreOptions();
+    options.create_if_missing = false;
+    rocksdb::DB* opened = nullptr;
+    RETURN_IF_ERROR(Convert(rocksdb::DB::OpenForReadOnly(options, directory_, &opened)));
+    return Db(opened);
+  }
+
+  // Takes note of how an attempt to write ended.
+  void Settle(Status status) {
+    failure_ = std::move(status);
+    if (failure_.ok()) return;
+    retry_at_ = Clock::now() + kRetryInterval;
+    if (db() != writer_.lock()) return;
+    // A flush that is still under way may take a file away from under the first try.
+    for (int tries = 0; tries < 3; ++tries) {
+      if (StatusOr<Db> reader = OpenToRead(); reader.ok()) return Use(*std::move(reader));
+    }
+  }
+
+  std::string NewestLog() const {
+    Path newest;
+    std::error_code ignored;
+    for (const auto& file : std::filesystem::directory_iterator(directory_, ignored)) {
+      if (file.path().extension() == ".log") newest = std::max(newest, file.path().filename());
+    }
+    return newest.empty() ? "its log is missing, so it" : "its log " + newest.string();
+  }
+
+  Status Damaged(const std::string& how) const {
+    return absl::DataLossError(fmt::format(
+        "the store in {} is damaged: {}. `winnow restore` makes a new one from a backup",
+        directory_.string(), how));
+  }
+
   Status Convert(const rocksdb::Status& status) const {
     if (status.ok()) return OkStatus();
-    if (status.IsCorruption()) {
-      return absl::DataLossError(
-          fmt::format("the store in {} is damaged ({}); restore it from a copy, or use a new one",
-                      directory_.string(), status.ToString()));
+    if (status.IsCorruption()) return Damaged(status.ToString());
+    if (status.IsNoSpace()) {
+      return absl::ResourceExhaustedError(fmt::format(
+          "the disk of the store in {} is full; no job or result is taken until there is space",
+          directory_.parent_path().string()));
     }
     return Broken("the store in {} failed: {}", directory_.string(), status.ToString());
   }
 
-  Path directory_;
-  std::unique_ptr<rocksdb::DB> db_;
+  const Path directory_;
+  mutable std::mutex mutex_;
+  Db db_;  // Guarded by mutex_.
+
+  // Only the writing thread uses these.
+  std::weak_ptr<rocksdb::DB> writer_;  // It locks the directory until its last reader is done.
+  std::optional<Witness> witness_;
+  Status failure_;
+  Clock::time_point retry_at_;
 };
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Database>> OpenRocksDatabase(const Path& directory) {
+StatusOr<std::unique_ptr<DiskDatabase>> OpenRocksDatabase(
+    const Path& directory, const std::function<void(const std::string&)>& warn) {
   auto database = std::make_unique<RocksDatabase>(directory);
-  RETURN_IF_ERROR(database->Open());
+  RETURN_IF_ERROR(database->Check(warn));
+  RETURN_IF_ERROR(database->OpenToWrite());
   return database;
 }
 

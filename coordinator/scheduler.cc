@@ -51,9 +51,11 @@ StatusOr<Scheduler::Submitted> Scheduler::Submit(const pb::Submission& submissio
     record.set_submitter(submission.submitter());
     *record.mutable_pools() = submission.job().options().pools();
     record.set_state(pb::JobRecord::INTERRUPTED);
-    store_.PutJob(record.id(), submission.job());
     status = &book_.Add(std::move(added));
   }
+  // Of what may differ between submissions of one job, such as its patience, the latest counts.
+  if (!jobs_.contains(status->record().id()))
+    store_.PutJob(status->record().id(), submission.job());
   ASSIGN_OR_RETURN(OpenJob* const job, Open(*status));
   pb::JobRecord& record = *status->mutable_record();
   record.set_submitted_unix_ms(unix_ms);
@@ -236,7 +238,10 @@ Status Scheduler::Deliver(WorkerId worker, const pb::Delivery& delivery) {
       if (job != nullptr && RunsIn(job->record(), workers_[worker].hello.pool())) job->Apply(entry);
     }
     const auto lease = leases_.find(entry.lease());
-    if (!entry.ends_lease() || lease == leases_.end()) continue;
+    if (lease == leases_.end()) continue;
+    size_t& left = lease->second.left;
+    left -= std::min<size_t>(left, entry.findings_size() + entry.handed_back_size());
+    if (!entry.ends_lease()) continue;
     if (const auto& [holder, card] = lease->second.card; entry.pace_ns() != 0) {
       workers_[holder].paces[{lease->second.job, card}] = Duration(entry.pace_ns());
     }
@@ -260,7 +265,8 @@ OpenJob* Scheduler::JobOf(uint64_t contest) {
 }
 
 void Scheduler::Hold(WorkerId worker, const pb::Lease& lease) {
-  leases_[lease.id()] = {{worker, lease.card()}, lease.job(), lease.contest(), now_};
+  const size_t left = lease.purpose() == pb::Lease::FINAL ? 1 : lease.indices_size();
+  leases_[lease.id()] = {{worker, lease.card()}, lease.job(), lease.contest(), now_, left};
   workers_[worker].leases.insert(lease.id());
   if (lease.alone()) isolation_.Begin(worker, lease.id());
   held_[{worker, lease.card()}].insert(lease.id());

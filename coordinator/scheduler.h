@@ -90,6 +90,7 @@ class Scheduler {
     uint64_t job = 0;
     uint64_t contest = 0;
     Duration since{0};  // Granted, or last recalled.
+    size_t left = 0;    // About how many of its candidates have been neither run nor handed back.
   };
 
   // What a job has of the cluster.
@@ -124,7 +125,7 @@ class Scheduler {
   uint64_t NewLeaseId();
   // Whether it was granted since the store was last restored from a backup.
   bool IsOfThisEpoch(uint64_t lease) const;
-  size_t Unfinished(const CardId& card);
+  size_t Unfinished(const CardId& card) const;
   void RecallForIdleCards();
   // Unless it was granted or recalled just now.
   void Recall(uint64_t lease);

@@ -35,8 +35,7 @@ void Scheduler::Deal(bool tick) {
   // The emptiest go first, or one that has just handed work back would be dealt it again.
   std::vector<std::pair<size_t, std::set<CardId>::iterator>> cards;
   for (auto card = wanting_.begin(); card != wanting_.end(); ++card) {
-    const auto held = held_.find(*card);
-    cards.emplace_back(held == held_.end() ? 0 : held->second.size(), card);
+    cards.emplace_back(Unfinished(*card), card);
   }
   std::ranges::stable_sort(cards, {}, [](const auto& card) { return card.first; });
   for (const auto& entry : cards) {
@@ -98,16 +97,11 @@ bool Scheduler::IsOfThisEpoch(uint64_t lease) const {
   return epoch_ == 0 || lease >> kEpochShift == epoch_;
 }
 
-size_t Scheduler::Unfinished(const CardId& card) {
+size_t Scheduler::Unfinished(const CardId& card) const {
   const auto held = held_.find(card);
   if (held == held_.end()) return 0;
   size_t unfinished = 0;
-  for (const uint64_t id : held->second) {
-    const Lease& lease = leases_[id];
-    if (const Contest* contest = jobs_[lease.job]->Find(lease.contest)) {
-      unfinished += contest->Unfinished(id);
-    }
-  }
+  for (const uint64_t lease : held->second) unfinished += leases_.at(lease).left;
   return unfinished;
 }
 
@@ -116,12 +110,6 @@ size_t Scheduler::Unfinished(const CardId& card) {
 // presumes the first.
 void Scheduler::RecallForIdleCards() {
   if (wanting_.empty()) return;
-  std::map<CardId, size_t> counted;
-  const auto load = [&](const CardId& card) {
-    const auto [known, fresh] = counted.try_emplace(card);
-    if (fresh) known->second = Unfinished(card);
-    return known->second;
-  };
   std::vector<CardId> takers(wanting_.begin(), wanting_.end());
   std::erase_if(takers, [&](const CardId& card) {
     return workers_[card.first].draining || isolation_.Holds(card.first);
@@ -133,15 +121,15 @@ void Scheduler::RecallForIdleCards() {
     if (contest == nullptr) return false;
     const std::pair division(lease.job, Name(contest->record().device_class()));
     if (unserved.contains(division)) return false;
-    const size_t held = load(lease.card);
+    const size_t held = Unfinished(lease.card);
     if (held < 2) return false;
     const bool overfull = held > workers_[lease.card.first].slots;
     bool served = false;
     const auto taker = std::ranges::find_if(takers, [&](const CardId& card) {
       if (!job.Serves(card.first, card.second, lease.contest)) return false;
       served = true;
-      const size_t own = load(card);
-      return own == 0 || (overfull && own < workers_[card.first].slots && 2 * own < held);
+      const size_t own = Unfinished(card);
+      return own == 0 || (overfull && own < workers_[card.first].slots && own + 1 < held);
     });
     if (!served) unserved.insert(division);
     if (taker == takers.end()) return false;

@@ -6,6 +6,7 @@
 
 #include "coordinator/admission.h"
 #include "coordinator/pool_files.h"
+#include "coordinator/prune.h"
 #include "coordinator/rights.h"
 #include "coordinator/service.h"
 #include "proto/rpc/channel.h"
@@ -16,6 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using Context = grpc::ServerContext;
+using Shown = std::vector<pb::JobStatus*>;
 
 constexpr size_t kPageBytes = 256 << 10;
 constexpr int kJobsListed = 100;
@@ -113,13 +115,13 @@ class Service : public pb::Coordinator::Service {
 
   grpc::Status List(Context* context, const pb::Empty*, pb::JobList* list) override {
     return gate_.Serve(context, [&](const pb::Grant& grant) {
-      return coordinator_.Call([&](Scheduler& scheduler) {
+      return coordinator_.Look([&](Scheduler& scheduler) {
         for (const auto& [id, job] : scheduler.book().all() | std::views::reverse) {
           if (list->jobs_size() == kJobsListed) break;
           if (CheckSees(grant, job.record()).ok()) *list->add_jobs() = job;
         }
         std::reverse(list->mutable_jobs()->pointer_begin(), list->mutable_jobs()->pointer_end());
-        return OkStatus();
+        return Shown(list->mutable_jobs()->pointer_begin(), list->mutable_jobs()->pointer_end());
       });
     });
   }
@@ -127,10 +129,9 @@ class Service : public pb::Coordinator::Service {
   grpc::Status Describe(Context* context, const pb::JobRef* job,
                         pb::Description* description) override {
     return gate_.Serve(context, [&](const pb::Grant& grant) {
-      RETURN_IF_ERROR(coordinator_.Call([&](Scheduler& scheduler) {
+      RETURN_IF_ERROR(coordinator_.Look([&](Scheduler& scheduler) -> StatusOr<Shown> {
         ASSIGN_OR_RETURN(const pb::JobStatus* const status, Find(scheduler, grant, *job));
-        *description->mutable_status() = *status;
-        return OkStatus();
+        return Shown{&(*description->mutable_status() = *status)};
       }));
       Store store = coordinator_.Reader();
       const uint64_t id = description->status().record().id();
@@ -175,6 +176,41 @@ class Service : public pb::Coordinator::Service {
     });
   }
 
+  grpc::Status Workers(Context* context, const pb::Empty*, pb::WorkerList* list) override {
+    return gate_.Serve(context, [&](const pb::Grant& grant) {
+      return coordinator_.Look([&](Scheduler& scheduler) {
+        for (const pb::WorkerList all = scheduler.Workers(); const auto& worker : all.workers()) {
+          const bool sees =
+              grant.pools().empty() || std::ranges::count(grant.pools(), worker.pool()) > 0;
+          if (sees) *list->add_workers() = worker;
+        }
+        return Shown();
+      });
+    });
+  }
+
+  grpc::Status Drain(Context* context, const pb::Draining* draining,
+                     pb::WorkerList* list) override {
+    return gate_.Serve(context, [&](const pb::Grant&) {
+      return coordinator_.Call([&](Scheduler& scheduler) {
+        RETURN_IF_ERROR(scheduler.Drain(*draining));
+        *list = scheduler.Workers(draining->worker());
+        return OkStatus();
+      });
+    });
+  }
+
+  grpc::Status Snapshot(Context* context, const pb::Empty*, pb::Empty*) override {
+    return gate_.Serve(context, [&](const pb::Grant&) { return coordinator_.Snapshot(); });
+  }
+
+  grpc::Status Prune(Context* context, const pb::Pruning* pruning, pb::Pruned* pruned) override {
+    return gate_.Serve(context, [&](const pb::Grant&) {
+      ASSIGN_OR_RETURN(*pruned, winnow::Prune(coordinator_, *pruning));
+      return OkStatus();
+    });
+  }
+
   grpc::Status Work(Context* context,
                     grpc::ServerReaderWriter<pb::ToWorker, pb::FromWorker>* stream) override {
     return gate_.Serve(context, [&](const pb::Grant& grant) {
@@ -191,8 +227,10 @@ class Service : public pb::Coordinator::Service {
       if (!grant.pools().empty()) {
         pb::JobRef job;
         job.set_id(std::to_string(store.JobOfContest(contest).value_or(0)));
-        RETURN_IF_ERROR(coordinator_.Call(
-            [&](Scheduler& scheduler) { return Find(scheduler, grant, job).status(); }));
+        RETURN_IF_ERROR(coordinator_.Look([&](Scheduler& scheduler) -> StatusOr<Shown> {
+          RETURN_IF_ERROR(Find(scheduler, grant, job).status());
+          return Shown();
+        }));
       }
       read(store);
       return store.status();

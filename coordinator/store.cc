@@ -78,6 +78,12 @@ std::vector<pb::JobStatus> Store::JobStatuses() {
   return statuses;
 }
 
+std::optional<pb::JobStatus> Store::JobStatus(uint64_t id) {
+  std::optional<pb::JobStatus> status;
+  if (const auto bytes = Get(Key(Table::kJobStatus, id))) Parse(*bytes, status.emplace());
+  return status;
+}
+
 void Store::PutJob(uint64_t id, const pb::Job& job) {
   batch_.puts[Key(Table::kJob, id)] = job.SerializeAsString();
 }

@@ -35,6 +35,7 @@ class Store {
 
   void Put(const pb::JobStatus& status);     // Without contests.
   std::vector<pb::JobStatus> JobStatuses();  // Oldest first.
+  std::optional<pb::JobStatus> JobStatus(uint64_t id);
   void PutJob(uint64_t id, const pb::Job& job);
   pb::Job Job(uint64_t id);
   void EraseJob(uint64_t id);  // With its committed contests.

@@ -1,6 +1,7 @@
 #include "core/duration.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <absl/time/time.h>
 
@@ -9,12 +10,16 @@
 namespace winnow {
 
 StatusOr<Duration> ParseDuration(std::string_view text) {
-  const std::string plain = absl::StrReplaceAll(absl::AsciiStrToLower(std::string(text)),
-                                                {{" ", ""}, {"min", "m"}, {"sec", "s"}});
+  const std::string plain =
+      absl::StrReplaceAll(absl::AsciiStrToLower(std::string(text)),
+                          {{" ", ""}, {"days", "d"}, {"min", "m"}, {"sec", "s"}});
   absl::Duration duration;
-  if (!absl::ParseDuration(plain, &duration)) {
+  double days = 0;
+  if (plain.ends_with('d') && absl::SimpleAtod(plain.substr(0, plain.size() - 1), &days)) {
+    duration = absl::Hours(24) * days;
+  } else if (!absl::ParseDuration(plain, &duration)) {
     return BadInput(
-        "'{}' is not a duration; write a number and a unit, as in 250ms, 30s, 10m or 2h", text);
+        "'{}' is not a duration; write a number and a unit, as in 250ms, 30s, 10m, 2h or 7d", text);
   }
   if (duration < absl::Nanoseconds(1) || duration > absl::Hours(365 * 24)) {
     return BadInput("the duration '{}' must be above zero and at most a year", text);

@@ -1,5 +1,6 @@
 #include "os/blob_directory.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/digest.h"
@@ -21,7 +22,20 @@ std::optional<Path> BlobDirectory::Find(const std::string& digest) const {
   }
   Path path = root_ / digest;
   if (access(path.c_str(), R_OK) != 0) return std::nullopt;
+  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
   return path;
+}
+
+std::vector<BlobDirectory::Unused> BlobDirectory::UnusedSince(int64_t unix_ms) const {
+  std::vector<Unused> unused;
+  std::error_code ignored;
+  for (const auto& file : std::filesystem::directory_iterator(root_, ignored)) {
+    struct stat facts{};
+    if (file.path().has_extension() || stat(file.path().c_str(), &facts) != 0) continue;
+    if (facts.st_mtim.tv_sec * 1000 + facts.st_mtim.tv_nsec / 1'000'000 >= unix_ms) continue;
+    unused.push_back({file.path(), static_cast<uint64_t>(facts.st_size)});
+  }
+  return unused;
 }
 
 StatusOr<std::string> BlobDirectory::Add(const Source& next) const {

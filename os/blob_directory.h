@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "os/file.h"
 
@@ -16,11 +17,19 @@ class BlobDirectory {
 
   static StatusOr<BlobDirectory> Open(const Path& root);
 
-  // Nothing if it is not here, or if `digest` is not a digest at all.
+  // Nothing if it is not here, or if `digest` is not a digest at all. It counts as a use, so that
+  // a blob which a client was told is here outlasts a prune.
   std::optional<Path> Find(const std::string& digest) const;
 
   // Stores the blob durably and returns its digest.
   StatusOr<std::string> Add(const Source& next) const;
+
+  struct Unused {
+    Path path;
+    uint64_t bytes = 0;
+  };
+  // Those that have been neither added nor found since.
+  std::vector<Unused> UnusedSince(int64_t unix_ms) const;
 
  private:
   explicit BlobDirectory(Path root) : root_(std::move(root)) {}

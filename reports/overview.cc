@@ -109,6 +109,9 @@ StatusOr<Overview> OverviewOf(const JobView& view) {
   for (const std::string& card : status.record().lost_cards()) {
     overview.facts.push_back(Clipped(card, 4000));
   }
+  if (!BottleneckName(status).empty()) {
+    overview.facts.push_back(fmt::format("bottleneck: {}", BottleneckName(status)));
+  }
   if (job.kind() == pb::Job::TUNE) RETURN_IF_ERROR(AddWinners(view, overview));
   ASSIGN_OR_RETURN(overview.failures, GroupFailures(view));
   if (status.record().state() == pb::JobRecord::DONE) overview.findings = Findings(job, status);

@@ -34,7 +34,7 @@ std::string GroupText(const pb::Job& job, const FailureGroup& group) {
 
 void AddIdentity(const pb::JobRecord& record, Json& json) {
   json.Key("job").Text(JobId(record)).Key("name").Text(record.name());
-  json.Key("state").Text(Name(record.state()));
+  json.Key("state").Text(StateName(record));
 }
 
 void AddProgress(const pb::JobStatus& status, Json& json) {
@@ -51,6 +51,7 @@ void AddProgress(const pb::JobStatus& status, Json& json) {
     for (const std::string& card : record.lost_cards()) json.Text(card);
     json.EndArray();
   }
+  if (!BottleneckName(status).empty()) json.Key("bottleneck").Text(BottleneckName(status));
   json.Key("expected").Count(status.expected());
   json.Key("reused").Count(tally.reused()).Key("flaky").Count(tally.flaky());
   json.Key("counts").Object();
@@ -138,9 +139,11 @@ Status WriteJobListText(std::span<const pb::JobStatus> jobs, const Sink& sink) {
     const uint64_t total = Total(status.tally());
     const uint64_t failing =
         total - CountOf(status.tally(), pb::OK) - CountOf(status.tally(), pb::INAPPLICABLE);
-    const std::string note =
-        status.waiting_for().empty() ? record.error() : "waiting for " + status.waiting_for();
-    table.push_back({JobId(record), Clipped(record.name(), 60), Name(record.state()),
+    std::string note = record.error();
+    if (!BottleneckName(status).empty())
+      note = fmt::format("bottleneck: {}", BottleneckName(status));
+    if (!status.waiting_for().empty()) note = "waiting for " + status.waiting_for();
+    table.push_back({JobId(record), Clipped(record.name(), 60), StateName(record),
                      CountText(total) + "/" + CountText(std::max(total, status.expected())),
                      CountText(failing), TimeText(record.wall_ns()),
                      fmt::format("{:%F %R}", fmt::localtime(record.submitted_unix_ms() / 1000)),

@@ -71,6 +71,7 @@ class Explainer {
     const pb::JobRecord& record = status_.record();
     Say("{}", StateText(job_, record));
     Say("  {}", CountsText(job_, status_));
+    if (!BottleneckName(status_).empty()) Say("  Its bottleneck is {}", BottleneckName(status_));
     if (!status_.waiting_for().empty())
       Say("  It is waiting for {}", Printable(status_.waiting_for()));
     for (const std::string& refusal : status_.refusals()) {

@@ -48,10 +48,23 @@ std::string JobLabel(const pb::Job& job, const pb::JobRecord& record) {
   return fmt::format("{}, shard {}/{}", name, job.options().shard(), job.options().shards());
 }
 
+std::string StateName(const pb::JobRecord& record) {
+  const bool paused = record.paused() && record.state() == pb::JobRecord::RUNNING;
+  return paused ? "paused" : Name(record.state());
+}
+
+std::string_view BottleneckName(const pb::JobStatus& status) {
+  constexpr std::string_view kNames[] = {"", "workers", "other jobs", "compiling", "devices"};
+  static_assert(std::size(kNames) == pb::JobStatus::Bottleneck_ARRAYSIZE);
+  const bool known = status.record().state() == pb::JobRecord::RUNNING &&
+                     pb::JobStatus::Bottleneck_IsValid(status.bottleneck());
+  return known ? kNames[status.bottleneck()] : "";
+}
+
 std::string StateText(const pb::Job& job, const pb::JobRecord& record) {
   return fmt::format("{} ({}) {} {}", record.id() == 0 ? "Merged job" : "Job " + JobId(record),
                      JobLabel(job, record), record.state() == pb::JobRecord::FAILED ? "has" : "is",
-                     Name(record.state()));
+                     StateName(record));
 }
 
 std::string CountsText(const pb::Job& job, const pb::JobStatus& status) {

@@ -26,6 +26,10 @@ std::string_view CandidateNoun(const pb::Job& job);
 std::string JobId(const pb::JobRecord& record);
 // "gemm"; "gemm, shard 1/4".
 std::string JobLabel(const pb::Job& job, const pb::JobRecord& record);
+// "running", "paused", "done" and so on.
+std::string StateName(const pb::JobRecord& record);
+// "compiling", "devices", "workers" or "other jobs"; empty unless it is running and that is known.
+std::string_view BottleneckName(const pb::JobStatus& status);
 // "Job 7 (gemm) is done"
 std::string StateText(const pb::Job& job, const pb::JobRecord& record);
 // "12 of 40 configs: 11 ok, 1 run_error; 3 reused"

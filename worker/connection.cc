@@ -80,6 +80,7 @@ class Connection {
     outbox_->Rewind();
     pb::FromWorker hello;
     *hello.mutable_hello() = worker_.Greet();
+    for (const auto& device : settings_.devices) *hello.mutable_hello()->add_devices() = device;
     stream->Write(hello);
     std::jthread writer([&](const std::stop_token& ended) { Write(*stream, ended); });
     // Reading is what answers pings, so it must not wait for a message to be handled.

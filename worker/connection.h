@@ -3,11 +3,13 @@
 #include <functional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "backends/backend.h"
 #include "os/file.h"
 #include "os/log.h"
 #include "proto/endpoint.h"
+#include "proto/protocol.pb.h"
 #include "toolchain/tool_cache.h"
 
 namespace winnow {
@@ -20,6 +22,7 @@ struct WorkerSettings {
   uint64_t tool_cache_bytes = kDefaultToolCacheBytes;
   OpenWorkload open;
   Log log = NoLog;
+  std::vector<pb::Answer::Device> devices;  // For `winnow workers`.
 };
 
 // Works for a coordinator until stopped. While that cannot be reached, it finishes what it holds,

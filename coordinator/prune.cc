@@ -1,0 +1,57 @@
+#include "coordinator/prune.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include "toolchain/manifest.h"
+
+namespace winnow {
+namespace {
+
+bool EndedBefore(const pb::JobRecord& job, int64_t unix_ms) {
+  const auto wall_ms = static_cast<int64_t>(job.wall_ns() / 1'000'000);
+  return job.state() != pb::JobRecord::RUNNING && job.submitted_unix_ms() + wall_ms < unix_ms;
+}
+
+}  // namespace
+
+StatusOr<pb::Pruned> Prune(Coordinator& coordinator, const pb::Pruning& pruning) {
+  pb::Pruned pruned;
+  Store store = coordinator.Reader();
+  absl::flat_hash_set<std::string> needed;
+  for (const pb::JobStatus& status : store.JobStatuses()) {
+    const uint64_t id = status.record().id();
+    bool gone = EndedBefore(status.record(), pruning.before_unix_ms());
+    if (gone && !pruning.dry_run()) {
+      RETURN_IF_ERROR(coordinator.Call([&](Scheduler& scheduler) {
+        const pb::JobStatus* now = scheduler.book().WithId(id);
+        gone = now == nullptr ||
+               (EndedBefore(now->record(), pruning.before_unix_ms()) && scheduler.Erase(id));
+        return OkStatus();
+      }));
+    }
+    if (gone) {
+      *pruned.add_jobs() = status.record();
+      continue;
+    }
+    const pb::Job job = store.Job(id);
+    for (const pb::File& file : job.files()) needed.insert(file.digest());
+    ASSIGN_OR_RETURN(const auto tools, ToolBlobsOf(job, coordinator.blobs()));
+    needed.insert(tools.begin(), tools.end());
+  }
+  RETURN_IF_ERROR(store.status());
+
+  for (const BlobDirectory::Unused& blob :
+       coordinator.blobs().UnusedSince(pruning.before_unix_ms())) {
+    if (needed.contains(blob.path.filename().string())) continue;
+    std::error_code error;
+    if (!pruning.dry_run() && !remove(blob.path, error)) {
+      return Broken("cannot remove {}: {}", blob.path.string(), error.message());
+    }
+    pruned.set_blobs(pruned.blobs() + 1);
+    pruned.set_blob_bytes(pruned.blob_bytes() + blob.bytes);
+  }
+  if (!pruning.dry_run()) RETURN_IF_ERROR(coordinator.Compact());
+  return pruned;
+}
+
+}  // namespace winnow

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "coordinator/coordinator.h"
+#include "proto/operations.pb.h"
+
+namespace winnow {
+
+// Erases the jobs that ended before the given time, and the blobs that no other job names and that
+// nobody has asked for since. It goes a job at a time, so that running ones are not held up.
+StatusOr<pb::Pruned> Prune(Coordinator& coordinator, const pb::Pruning& pruning);
+
+}  // namespace winnow

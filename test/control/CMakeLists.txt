@@ -1,0 +1,1 @@
+winnow_test(control winnow_model)
