@@ -116,7 +116,8 @@ Status Outbox::Load(const Path& file) {
   for (Frame frame{}; rest.size() >= sizeof frame;) {
     std::memcpy(&frame, rest.data(), sizeof frame);
     const std::string_view bytes = rest.substr(sizeof frame, le32toh(frame.size));
-    if (bytes.empty() || Checksum(bytes) != le32toh(frame.checksum)) break;
+    if (bytes.empty() || bytes.size() != le32toh(frame.size)) break;
+    if (Checksum(bytes) != le32toh(frame.checksum)) break;
     segment.entries.emplace_back(bytes);
     rest.remove_prefix(sizeof frame + bytes.size());
   }

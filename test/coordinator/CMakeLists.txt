@@ -1,0 +1,3 @@
+find_package(RocksDB REQUIRED)
+
+winnow_test(coordinator winnow_model RocksDB::rocksdb-shared)

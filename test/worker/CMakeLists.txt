@@ -1,0 +1,1 @@
+winnow_test(worker winnow_worker)
