@@ -96,9 +96,13 @@ Status Auditor::Check() {
 Status Auditor::CheckEnding(uint64_t id) {
   const pb::Job& job = jobs_[id];
   const std::vector<pb::Contest> contests = store_.Contests(id);
+  const auto has_failure = [](const pb::Contest& contest) {
+    return Total(contest.tally()) > CountOf(contest.tally(), pb::OK);
+  };
   for (const std::string& arch : job.options().archs()) {
     const auto is_on_it = [&](const pb::Contest& one) { return one.device_class().arch() == arch; };
-    if (std::ranges::count_if(contests, is_on_it) < job.problems_size()) {
+    const bool cut_short = job.options().fail_fast() && std::ranges::any_of(contests, has_failure);
+    if (std::ranges::count_if(contests, is_on_it) < job.problems_size() && !cut_short) {
       return Broken("job {} left {} out", id, arch);
     }
   }
