@@ -76,8 +76,11 @@ class Poser {
     stream->Finish();
   }
 
+  // The coordinator never recalls a lone candidate.
   bool Closing() const {
-    return !held_.empty() && (held_.back().closing() || held_.back().purpose() == pb::Lease::FINAL);
+    if (held_.empty()) return false;
+    const pb::Lease& last = held_.back();
+    return last.closing() || last.purpose() == pb::Lease::FINAL || last.indices_size() == 1;
   }
 
   void Accept(Stream& stream, uint64_t job) const {
