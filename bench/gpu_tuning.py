@@ -217,7 +217,7 @@ def main() -> int:
     parser.add_argument("--winnow", type=Path, default=BENCH.parent / "build" / "winnow")
     parser.add_argument("--examples", nargs="+", choices=EXAMPLES, default=EXAMPLES)
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
-    parser.add_argument("--kernel-tuner-backend", choices=["CUPY", "NVCUDA"], default="CUPY")
+    parser.add_argument("--kernel-tuner-backend", choices=["CUPY", "NVCUDA"], default="NVCUDA")
     parser.add_argument("--out", type=Path, default=Path("gpu_tuning.json"))
     options = parser.parse_args()
 

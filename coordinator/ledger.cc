@@ -120,8 +120,9 @@ void Ledger::Rank(Index index, const pb::Attempt& deciding) {
     }
     return;
   }
-  if (is_final || deciding.stopped_early()) return;
   const uint64_t time = deciding.summary().median_ps();
+  // The heat of a slow config is cut short even if it becomes its card's reference.
+  if (is_final || (deciding.stopped_early() && time != deciding.reference_ps())) return;
   if (led || !contest_.has_leader() || time < contest_.leader_ps()) {
     contest_.set_leader(index);
     contest_.set_leader_ps(time);

@@ -36,6 +36,7 @@ Status AddMeasurement(const Candidate& candidate, const ResultsOptions& options,
   AddTiming(attempt.summary(), json);
   json.Key("verified").Flag(attempt.verified()).Key("stopped_early").Flag(attempt.stopped_early());
   json.Key("finalist").Flag(finalist).Key("winner").Flag(candidate.won());
+  if (attempt.bias_permille() != 0) json.Key("bias").Real(attempt.bias_permille() / 1000.0);
   if (!options.samples) return OkStatus();
   RETURN_IF_ERROR(AddSamples("samples_ns", attempt, json));
   const pb::Attempt* heat = StandingHeat(candidate.result);

@@ -253,6 +253,9 @@ class Explainer {
                     : attempt.summary().count() > 0 ? Timing(attempt.summary())
                                                     : "ok");
     if (attempt.stopped_early()) text += ", stopped early";
+    if (attempt.bias_permille() != 0) {
+      text += fmt::format(", less a known bias of {:+.1f}%", attempt.bias_permille() / 10.0);
+    }
     if (attempt.verified()) text += ", verified";
     if (!attempt.retracted().empty()) text += "; retracted: " + Printable(attempt.retracted());
     return text;

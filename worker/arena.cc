@@ -70,7 +70,8 @@ Status Arena::Conduct(const Turn& turn, const std::function<void()>& rule) {
 void Arena::Record(const HeatReport& report) {
   for (const Heat& heat : report.heats) {
     Record(heat.index, ToAttempt(heat, assignment_->job().options().full_measurements()));
-    if (!heat.stopped_early) known_leaders_.insert(heat.index);
+    const bool is_reference = heat.summary.median == heat.reference_ns;
+    if (!heat.stopped_early || is_reference) known_leaders_.insert(heat.index);
   }
   turn_->entry.mutable_drifted()->Add(report.redo.begin(), report.redo.end());
   const std::vector<Index> held = heats_.held();
