@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "core/status.h"
 #include "os/file.h"
@@ -17,6 +18,8 @@ struct Draft {
   std::map<std::string, std::variant<Path, std::string>> files;
   // The directory whose fingerprint the job's toolchain is yet to be given, if any.
   Path tools;
+  // The variables that it takes from its worker, besides those that every job does.
+  std::vector<std::string> variables;
   // Why the job cannot be submitted although its space can be listed, as when a published T1 file
   // comes without its kernel.
   Status unrunnable;

@@ -10,6 +10,9 @@
 namespace winnow {
 namespace {
 
+// It tells of one run, where another export is a product that outlives it.
+bool IsReport(const ExportFormat& format) { return format.scope == ExportFormat::Scope::kWholeJob; }
+
 std::string ShardFileName(const pb::Job& job) {
   std::string name = job.name().substr(0, 100);
   std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '_'; }, '-');
@@ -35,6 +38,17 @@ Status Conclusion::Prepare(const pb::Job& job) {
   return OkStatus();
 }
 
+void Conclusion::RemoveOldReports() const {
+  std::vector<Path> reports = {junit_, markdown_};
+  for (const File& file : files_) {
+    if (IsReport(*file.format)) reports.push_back(file.path);
+  }
+  std::error_code ignored;
+  for (const Path& path : reports) {
+    if (is_regular_file(symlink_status(path, ignored))) remove(path, ignored);
+  }
+}
+
 StatusOr<ExitStatus> Conclusion::Draw(const JobView& view, bool json) const {
   const pb::JobRecord& record = view.status().record();
   const bool failed = record.state() == pb::JobRecord::FAILED;
@@ -43,18 +57,20 @@ StatusOr<ExitStatus> Conclusion::Draw(const JobView& view, bool json) const {
   } else if (!failed || Total(view.status().tally()) > 0) {
     RETURN_IF_ERROR(WriteSummaryText(view, ToStdout));
   }
-  std::fflush(stdout);
+  const Status printed = std::fflush(stdout) == 0 ? OkStatus() : ErrnoError("write the output");
+  for (const File& file : files_) {
+    if (record.state() != pb::JobRecord::DONE && !IsReport(*file.format)) continue;
+    RETURN_IF_ERROR(WriteOutput(
+        file.path, [&](const Sink& sink) { return Export(view, *file.format, {}, sink); }));
+    Say("wrote " + file.path.string());
+  }
+  RETURN_IF_ERROR(printed);
   if (failed)
     return record.bad_input() ? BadInput("{}", record.error()) : Broken("{}", record.error());
   if (record.state() != pb::JobRecord::DONE) {
     const bool resumable = record.state() == pb::JobRecord::INTERRUPTED;
     return absl::CancelledError(fmt::format("job {} was {}{}", record.id(), Name(record.state()),
                                             resumable ? "; the same command resumes it" : ""));
-  }
-  for (const File& file : files_) {
-    RETURN_IF_ERROR(WriteOutput(
-        file.path, [&](const Sink& sink) { return Export(view, *file.format, {}, sink); }));
-    Say("wrote " + file.path.string());
   }
   return Findings(view.job(), view.status()).empty() ? ExitStatus::kSuccess : ExitStatus::kFound;
 }

@@ -19,7 +19,11 @@ class Conclusion {
   // Checks that the files can be written for this job. A shard always gets a result file.
   Status Prepare(const pb::Job& job);
 
-  // Files are written only for a job that is done, so that a part never replaces a whole.
+  // So that an earlier run's success is not taken for this one's, if this one is killed.
+  void RemoveOldReports() const;
+
+  // Reports are written however the job ended. A tuning DB is written only if the job is done, so
+  // that a part never replaces a whole.
   StatusOr<ExitStatus> Draw(const JobView& view, bool json) const;
 
  private:

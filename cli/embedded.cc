@@ -1,5 +1,6 @@
 #include "cli/embedded.h"
 
+#include <absl/strings/str_split.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,6 +22,19 @@ using enum FileLock::Mode;
 // What the child inherits. It writes a status code and a message to the first once it has started.
 constexpr int kReportFd = 3;
 constexpr int kServerLockFd = 4;
+
+constexpr const char* kPidFile = "server.pid";
+// They choose the programs and the devices.
+constexpr const char* kDecisiveVariables[] = {"PATH",
+                                              "LD_LIBRARY_PATH",
+                                              "CXX",
+                                              "CUDA_HOME",
+                                              "ROCM_PATH",
+                                              "CUDA_VISIBLE_DEVICES",
+                                              "CUDA_DEVICE_ORDER",
+                                              "HIP_VISIBLE_DEVICES",
+                                              "ROCR_VISIBLE_DEVICES",
+                                              "GPU_DEVICE_ORDINAL"};
 
 class Serve : public Command {
  public:
@@ -101,6 +115,32 @@ Membership::~Membership() {
   if (child_ != 0) waitpid(child_, nullptr, 0);
 }
 
+Status Membership::CheckEnvironment(std::vector<std::string> variables) const {
+  constexpr uint64_t kMaxBytes = 64 << 20;
+  if (child_ != 0) return OkStatus();
+  ASSIGN_OR_RETURN(const std::string pid, ReadFile(directory_.path() / kPidFile, kMaxBytes));
+  ASSIGN_OR_RETURN(const std::string assignments,
+                   ReadFile("/proc" / Path(pid) / "environ", kMaxBytes));
+  Environment theirs;
+  for (const absl::string_view assignment : absl::StrSplit(assignments, '\0')) {
+    theirs.insert(
+        std::pair<std::string, std::string>(absl::StrSplit(assignment, absl::MaxSplits('=', 1))));
+  }
+  const Environment ours = OwnEnvironment();
+  variables.insert(variables.end(), std::begin(kDecisiveVariables), std::end(kDecisiveVariables));
+  for (const std::string& name : variables) {
+    const auto value_in = [&](const Environment& environment) {
+      return environment.contains(name) ? std::optional(environment.at(name)) : std::nullopt;
+    };
+    if (value_in(ours) == value_in(theirs)) continue;
+    return BadInput(
+        "another command is using {} with a different {}, which this job would get too; give this "
+        "one a --store of its own, or wait for the other",
+        directory_.path().string(), name);
+  }
+  return OkStatus();
+}
+
 Status Membership::StartServer(FileLock server_lock, int64_t slots) {
   ASSIGN_OR_RETURN(const Fd output, OpenFile(log(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW));
   ASSIGN_OR_RETURN(Pipe report, Pipe::Open());
@@ -109,6 +149,7 @@ Status Membership::StartServer(FileLock server_lock, int64_t slots) {
   const int inherited[] = {report.write.get(), server_lock.fd()};
   ASSIGN_OR_RETURN(child_, StartDetached(arguments, output.get(), inherited));
   report.write = Fd();
+  RETURN_IF_ERROR(WriteFile(directory_.path() / kPidFile, std::to_string(child_)));
   std::string text(PIPE_BUF, '\0');
   const ssize_t size = TEMP_FAILURE_RETRY(read(report.read.get(), text.data(), text.size()));
   if (size <= 0) return Broken("the coordinator did not start; see {}", log().string());

@@ -4,6 +4,8 @@
 #include <sys/types.h>
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "cli/command.h"
 #include "cli/store_directory.h"
@@ -22,6 +24,9 @@ class Membership {
   Endpoint endpoint() const { return {.address = directory_.socket()}; }
   // The server is `winnow coordinator`.
   bool in_cluster() const { return in_cluster_; }
+  // A job runs with the server's environment. This fails if that would make it run other programs,
+  // on other devices, or with other values of `variables` than this process's own would.
+  Status CheckEnvironment(std::vector<std::string> variables) const;
   Path log() const { return directory_.path() / "log"; }
 
  private:

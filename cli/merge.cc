@@ -17,6 +17,7 @@ class MergeShards : public Command {
   }
 
   StatusOr<ExitStatus> Run() override {
+    conclusion_.RemoveOldReports();
     ASSIGN_OR_RETURN(const auto view,
                      MergeShardFiles(std::vector<Path>(files_.begin(), files_.end())));
     RETURN_IF_ERROR(conclusion_.Prepare(view->job()));

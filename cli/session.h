@@ -27,6 +27,11 @@ class Session {
   // Needs to have been opened.
   Client& client() { return *client_; }
 
+  // Needs to have been opened. See Membership::CheckEnvironment.
+  Status CheckEnvironment(const std::vector<std::string>& variables) const {
+    return embedded() ? membership_->CheckEnvironment(variables) : OkStatus();
+  }
+
   // Opens it to read, and finds the job.
   StatusOr<std::unique_ptr<JobView>> View(const std::string& id);
   // What to tell the user of a connection that was lost during a job.

@@ -51,7 +51,9 @@ StatusOr<ExitStatus> SubmitCommand::Run() {
   }
   RETURN_IF_ERROR(draft.unrunnable);
 
+  conclusion_.RemoveOldReports();
   RETURN_IF_ERROR(session_.OpenToSubmit(slots_));
+  RETURN_IF_ERROR(session_.CheckEnvironment(draft.variables));
   RETURN_IF_ERROR(session_.client().Upload(draft));
   RETURN_IF_ERROR(UploadTools(session_.client(), draft));
   pb::Submission submission;

@@ -16,7 +16,7 @@ class Tune : public SubmitCommand {
     flags.Switch("--fresh", fresh_, "Time everything anew, reusing no earlier result");
     flags.Optional(
         "--budget LIMIT", budget_,
-        "Try the most promising first, for a time (10m) or a number of configs a problem");
+        "Try the most promising for a time (10m), or that many a problem; finals are extra");
     flags.Optional("--seed N", seed_, 0, INT64_MAX, "Of the order in which configs are tried");
     SubmitCommand::Declare(flags);
   }

@@ -15,6 +15,7 @@ class Wait : public JobCommand {
   StatusOr<ExitStatus> Run() override {
     ASSIGN_OR_RETURN(auto view, session_.View(id_));
     RETURN_IF_ERROR(conclusion_.Prepare(view->job()));
+    conclusion_.RemoveOldReports();
     const uint64_t id = view->status().record().id();
     RETURN_IF_ERROR(Attend(session_, view->job(), id).status());
     ASSIGN_OR_RETURN(view, session_.View(std::to_string(id)));

@@ -153,6 +153,12 @@ std::optional<pb::Result> Contest::Hear(const pb::Entry::Finding& finding, uint6
   const Index index = finding.index();
   const auto dispute = disputes_.find(index);
   const bool disputed = dispute != disputes_.end();
+  // A failure that comes ahead of its rerun stands until then, and is weighed together with it.
+  if (finding.attempts_size() == 1 && finding.attempts(0).purpose() == pb::Attempt::CHECK &&
+      IsSureFailure(finding.attempts(0))) {
+    return disputed ? std::nullopt : Record(finding, current);
+  }
+  ledger_.MakeWayFor(finding);
   if (!disputed && !EndsInFaultOnCard(finding)) return Record(finding, current);
   if (finding.attempts().empty() || (disputed && dispute->second.lease != lease)) {
     return std::nullopt;

@@ -9,7 +9,20 @@
 namespace winnow {
 namespace {
 
-constexpr size_t kContestsConsulted = 8;
+constexpr size_t kLookedAt = 200;
+constexpr size_t kConsulted = 4;  // Of the latest, and as many again of the largest.
+
+// Latest first. Runs of a single config must not crowd out the last whole one.
+std::vector<pb::Contest> WorthConsulting(std::vector<pb::Contest> contests, uint64_t own_job) {
+  const auto size = [](const pb::Contest& contest) { return Total(contest.tally()); };
+  std::erase_if(contests,
+                [&](const pb::Contest& one) { return one.job() == own_job || size(one) == 0; });
+  if (contests.size() <= 2 * kConsulted) return contests;
+  std::ranges::stable_sort(contests.begin() + kConsulted, contests.end(), std::greater(), size);
+  contests.resize(2 * kConsulted);
+  std::ranges::sort(contests, std::greater(), &pb::Contest::job);
+  return contests;
+}
 
 }  // namespace
 
@@ -26,8 +39,8 @@ uint64_t LineageOf(const pb::Job& job, const pb::Contest& contest) {
 History::History(Store& store, const pb::Job& job, const pb::Contest& contest, Space space)
     : store_(store), options_(job.options()), space_(std::move(space)) {
   if (job.kind() != pb::Job::TUNE || options_.fresh()) return;
-  for (pb::Contest& other : store.Lineage(LineageOf(job, contest), kContestsConsulted + 1)) {
-    if (other.job() == contest.job() || Total(other.tally()) == 0) continue;
+  for (pb::Contest& other :
+       WorthConsulting(store.Lineage(LineageOf(job, contest), kLookedAt), contest.job())) {
     const pb::Job other_job = store.Job(other.job());
     if (!store.status().ok()) return;
     StatusOr<Space> other_space = SpaceOf(other_job, other.problem());
@@ -73,10 +86,8 @@ void History::AddPriors(Index index, pb::Lease& lease) const {
 }
 
 bool History::Serves(const pb::Attempt& attempt) const {
-  // Any other failure may be the machine's doing, and is tried again.
-  if (attempt.has_failure()) {
-    return OutcomeOf(attempt) == pb::INAPPLICABLE || OutcomeOf(attempt) == pb::WRONG_RESULT;
-  }
+  // Any other failure, even a check's, may be the machine's doing, and is tried again.
+  if (attempt.has_failure()) return OutcomeOf(attempt) == pb::INAPPLICABLE;
   if (options_.no_early_stop() && attempt.stopped_early()) return false;
   return !options_.full_measurements() || !attempt.samples().empty();
 }

@@ -11,6 +11,11 @@ constexpr uint64_t kMaxArtifactBytes = uint64_t{1} << 30;  // Of one job.
 constexpr int kMaxNews = 1000;
 constexpr int kMaxDisqualified = 8;
 
+bool WasReportedAhead(const pb::Entry::Finding& finding) {
+  return finding.attempts_size() == 2 && IsSureFailure(finding.attempts(0)) &&
+         finding.attempts(1).purpose() == pb::Attempt::RERUN;
+}
+
 }  // namespace
 
 std::optional<pb::Result> Ledger::Record(const pb::Entry::Finding& finding, bool current) {
@@ -27,13 +32,31 @@ std::optional<pb::Result> Ledger::Record(const pb::Entry::Finding& finding, bool
   if (deciding == nullptr) return std::nullopt;
   if (account_.job.kind() == pb::Job::TUNE) {
     Rank(finding.index(), *deciding);
-  } else if (IsFailing(OutcomeOf(*deciding)) && account_.news.size() < kMaxNews) {
+  } else if (IsFailing(OutcomeOf(*deciding)) && !WasReportedAhead(finding) &&
+             account_.news.size() < kMaxNews) {
     pb::Progress::FailedCase& failed = *account_.news.Add();
     failed.set_problem(contest_.problem());
     failed.set_index(finding.index());
     *failed.mutable_result() = result;
   }
   return result;
+}
+
+void Ledger::MakeWayFor(const pb::Entry::Finding& finding) {
+  if (!WasReportedAhead(finding)) return;
+  pb::Result result = store_.Result(contest_.id(), finding.index());
+  if (result.attempts().empty()) return;
+  const pb::Attempt& last = *result.attempts().rbegin();
+  if (last.purpose() != pb::Attempt::CHECK || !IsSureFailure(last) || !last.retracted().empty())
+    return;
+  if (last.has_artifacts()) {
+    pb::JobRecord& record = *account_.status.mutable_record();
+    const size_t bytes = store_.Artifacts(contest_.id(), finding.index()).value_or("").size();
+    record.set_artifact_bytes(record.artifact_bytes() - bytes);
+  }
+  Recount(result, -1);
+  result.mutable_attempts()->RemoveLast();
+  store_.Put(contest_.id(), finding.index(), result);
 }
 
 bool Ledger::Retract(Index index, std::string_view reason) {

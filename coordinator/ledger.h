@@ -35,6 +35,9 @@ class Ledger {
 
   // Takes away any outcome that rests on this card. False if the candidate had none.
   bool RetractFrom(uint32_t card, Index index, std::string_view reason);
+  // Makes way for a finding that repeats a failure which was reported ahead of its rerun.
+  void MakeWayFor(const pb::Entry::Finding& finding);
+
   // Takes away an OK. False if the candidate had none.
   bool Retract(Index index, std::string_view reason);
 

@@ -296,6 +296,8 @@ Status OpenJob::Refusal() const {
 
 void OpenJob::Conclude(Duration now, bool more_may_come) {
   if (job_.options().fail_fast() && HasFailedCase(job_, account_.status.tally())) {
+    Save();
+    reviewed_.reset();  // So that `expected` goes on counting what was left out.
     for (const auto& [id, member] : contests_) {
       member.contest->Abandon();
       touched_.push_back(member.contest);

@@ -47,7 +47,12 @@ struct Gap {
   double estimate = 0;
   Interval interval;
 
-  bool tie() const { return interval.low <= 0 || estimate <= kSame; }
+  bool tie() const {
+    // Too few rounds for an interval still tell a wide gap from none.
+    constexpr double kPlain = 0.05;
+    return estimate <= (std::isinf(interval.high) ? kPlain : kSame) ||
+           (interval.low <= 0 && !std::isinf(interval.high));
+  }
 };
 
 class Race {

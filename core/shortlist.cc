@@ -17,14 +17,15 @@ constexpr double kNoise = 1.03;
 
 }  // namespace
 
-void Shortlist::Least::Add(uint32_t card, Timed timed) {
+void Shortlist::Least::Add(uint64_t card, Timed timed) {
+  ++by_card_[card].added;
   std::set<Timed>& least = by_card_[card].least;
   if (least.size() == most_ && *least.rbegin() < timed) return;
   least.insert(timed);
   if (least.size() > most_) least.erase(std::prev(least.end()));
 }
 
-void Shortlist::Least::AddReference(uint32_t card, double ns) {
+void Shortlist::Least::AddReference(uint64_t card, double ns) {
   double& fastest_ns = by_card_[card].reference_ns;
   if (ns > 0) fastest_ns = std::min(fastest_ns, ns);
 }
@@ -32,8 +33,7 @@ void Shortlist::Least::AddReference(uint32_t card, double ns) {
 std::vector<Shortlist::Timed> Shortlist::Least::Pooled() const {
   // Cards come to share a reference, so its times on them compare their speeds. A card that never
   // had the others' reference only looks slower than it is, which favours its configs.
-  double fastest_ns = std::numeric_limits<double>::max();
-  for (const auto& [id, card] : by_card_) fastest_ns = std::min(fastest_ns, card.reference_ns);
+  const double fastest_ns = FastestReference();
   std::vector<Timed> pooled;
   for (const auto& [id, card] : by_card_) {
     const double scale = std::min(card.reference_ns / fastest_ns, kSlowestCard);
@@ -42,6 +42,31 @@ std::vector<Shortlist::Timed> Shortlist::Least::Pooled() const {
   std::ranges::sort(pooled);
   pooled.resize(std::min(pooled.size(), most_));
   return pooled;
+}
+
+std::vector<Index> Shortlist::Least::Incomparable() const {
+  constexpr size_t kMostCards = 3;
+  constexpr double kSlowestSpell = 4;
+  const double fastest_ns = FastestReference();
+  std::multimap<size_t, const OnCard*, std::greater<>> slow;
+  for (const auto& [id, card] : by_card_) {
+    const double scale = card.reference_ns / fastest_ns;
+    if (scale > kSlowestCard && scale < kSlowestSpell) slow.emplace(card.added, &card);
+  }
+  std::vector<Index> best;
+  for (auto card = slow.begin(); card != slow.end() && best.size() < 2 * kMostCards; ++card) {
+    auto timed = card->second->least.begin();
+    for (size_t rank = 0; rank < std::min<size_t>(2, card->second->least.size()); ++rank) {
+      best.push_back(timed++->index);
+    }
+  }
+  return best;
+}
+
+double Shortlist::Least::FastestReference() const {
+  double fastest_ns = std::numeric_limits<double>::max();
+  for (const auto& [id, card] : by_card_) fastest_ns = std::min(fastest_ns, card.reference_ns);
+  return fastest_ns;
 }
 
 void Shortlist::Add(const Entry& entry) {
@@ -80,6 +105,10 @@ std::vector<Index> Shortlist::finalists() const {
         finalists.push_back(list[rank].index);
       }
     }
+  }
+  // Whether those are slow or were timed in a slow spell, only the final can tell.
+  for (const Index index : at_full_speed_.Incomparable()) {
+    if (std::ranges::count(finalists, index) == 0) finalists.push_back(index);
   }
   return finalists;
 }

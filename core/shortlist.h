@@ -20,7 +20,7 @@ class Shortlist {
     Summary summary;
     bool stopped_early = false;
     double reference_ns = 0;
-    uint32_t card = 0;
+    uint64_t card = 0;
     double slowdown = 1;  // These two as in Heat.
     double doubt = 0;
   };
@@ -49,19 +49,24 @@ class Shortlist {
    public:
     explicit Least(size_t most) : most_(most) {}
 
-    void Add(uint32_t card, Timed timed);
-    void AddReference(uint32_t card, double ns);
+    void Add(uint64_t card, Timed timed);
+    void AddReference(uint64_t card, double ns);
     // Those of all cards, as if timed on the fastest, in order.
     std::vector<Timed> Pooled() const;
+    // The best of the few busiest cards that look too slow for Pooled to make up for it.
+    std::vector<Index> Incomparable() const;
 
    private:
     struct OnCard {
       std::set<Timed> least;
+      size_t added = 0;
       double reference_ns = std::numeric_limits<double>::max();  // Its fastest.
     };
 
+    double FastestReference() const;
+
     size_t most_;
-    std::map<uint32_t, OnCard> by_card_;
+    std::map<uint64_t, OnCard> by_card_;
   };
 
   static constexpr size_t kMostFinalists = 8;

@@ -21,7 +21,7 @@ struct Exit {
   int status = 0;
   int signal = 0;
   int error = 0;
-  size_t command = 0;  // Which command of a pipe this is about: the last that failed.
+  size_t command = 0;  // Of a pipe: the last to crash, or else the last to fail.
   Duration wall{0};
   Duration cpu{0};     // Of the whole tree.
   std::string output;  // The end of stdout and stderr together. Any bytes.

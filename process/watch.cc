@@ -142,13 +142,13 @@ void Watch::Judge(const Run& run, uint64_t memory_cap, pb::WardenReport& report)
   for (size_t at = run.pipe.size(); at-- > 0;) {
     const int status = *run.statuses[at];
     if (status == 0 || (at + 1 < run.pipe.size() && LostItsReader(status))) continue;
+    if (WIFEXITED(status) && report.status() != 0) continue;
     report.set_command(at);
-    if (WIFEXITED(status)) {
-      report.set_status(WEXITSTATUS(status));
-    } else {
-      report.set_signal(WTERMSIG(status));
-      SetKind(Exit::Kind::kSignaled, report);
-    }
+    report.set_status(WIFEXITED(status) ? WEXITSTATUS(status) : 0);
+    if (WIFEXITED(status)) continue;
+    // A crash counts before whatever the commands after it made of their cut-off input.
+    report.set_signal(WTERMSIG(status));
+    SetKind(Exit::Kind::kSignaled, report);
     break;
   }
   // A peak between two looks counts too. A child's peak starts at that of the warden, whose memory

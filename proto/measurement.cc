@@ -74,13 +74,15 @@ pb::Ranking ToRanking(const Final& final) {
 }
 
 Shortlist::Entry ToEntry(Index index, const pb::Attempt& heat) {
-  return {.index = index,
-          .summary = FromProto(heat.summary()),
-          .stopped_early = heat.stopped_early(),
-          .reference_ns = ToNanoseconds(heat.reference_ps()),
-          .card = heat.card(),
-          .slowdown = 1 + heat.slowdown_permille() / 1000.0,
-          .doubt = heat.doubt_percent() / 100.0};
+  return {
+      .index = index,
+      .summary = FromProto(heat.summary()),
+      .stopped_early = heat.stopped_early(),
+      .reference_ns = ToNanoseconds(heat.reference_ps()),
+      // Heats of another stint or job may have met the same card at another speed.
+      .card = (heat.reused_from() != 0 ? ~heat.reused_from() : heat.card()) << 16 | heat.stint(),
+      .slowdown = 1 + heat.slowdown_permille() / 1000.0,
+      .doubt = heat.doubt_percent() / 100.0};
 }
 
 }  // namespace winnow

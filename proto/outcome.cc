@@ -15,15 +15,14 @@ int Latest(const pb::Result& result, int end) {
   return end;
 }
 
-// The failure that the latest attempt, a rerun, did not repeat and that overload cannot explain.
+// The failure that the latest attempt, a rerun, did not repeat and that overload cannot explain. A
+// rerun that times out proves nothing, and must not turn it into a timeout that may be tolerated.
 const pb::Attempt* Unrepeated(const pb::Result& result) {
   const int last = Latest(result, result.attempts_size());
   if (last < 0) return nullptr;
   const pb::Attempt& rerun = result.attempts(last);
   const int first = Latest(result, last);
-  if (rerun.purpose() != pb::Attempt::RERUN || IsFailing(OutcomeOf(rerun)) || first < 0) {
-    return nullptr;
-  }
+  if (rerun.purpose() != pb::Attempt::RERUN || IsSureFailure(rerun) || first < 0) return nullptr;
   const pb::Attempt& failed = result.attempts(first);
   return IsOverload(failed) ? nullptr : &failed;
 }

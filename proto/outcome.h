@@ -26,6 +26,10 @@ inline bool IsOverload(const pb::Attempt& failed) {
   return OutcomeOf(failed) == pb::TIMEOUT || failed.failure().out_of_memory();
 }
 
+inline bool IsSureFailure(const pb::Attempt& attempt) {
+  return IsFailing(OutcomeOf(attempt)) && !IsOverload(attempt);
+}
+
 // The case failed, and then did not when it ran alone.
 bool IsFlaky(const pb::Result& result);
 

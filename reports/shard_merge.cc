@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "core/digest.h"
 #include "proto/outcome.h"
@@ -14,14 +15,28 @@
 namespace winnow {
 namespace {
 
-constexpr std::array kAspects = {"number of shards",        "parameters or constraints",
-                                 "problems or sample",      "files",
-                                 "command or its settings", "options"};
+constexpr std::array kAspects = {"number of shards",
+                                 "parameters or constraints",
+                                 "problems or sample",
+                                 "files",
+                                 "command or its settings",
+                                 "options",
+                                 "programs",
+                                 "architectures"};
 
 // What the shards of one job have in common: a digest for each aspect.
 using Identity = std::array<uint64_t, kAspects.size()>;
 
-Identity IdentityOf(const pb::Job& job) {
+Identity IdentityOf(const pb::Job& job, const pb::JobStatus& status) {
+  std::set<std::string> programs;
+  std::set<std::string> archs;
+  for (const pb::Contest& contest : status.contests()) {
+    programs.insert(contest.environment().substr(0, contest.environment().find('/') + 1));
+    archs.insert(contest.device_class().arch());
+  }
+  const auto digest_of_all = [](const std::set<std::string>& texts) {
+    return Digest().Add(fmt::to_string(fmt::join(texts, " "))).Short();
+  };
   const auto digest_of = [](const auto& messages) {
     Digest digest;
     for (const auto& message : messages) digest.Add(message.SerializeAsString());
@@ -38,7 +53,9 @@ Identity IdentityOf(const pb::Job& job) {
           digest_of(job.problems()),
           digest_of(job.files()),
           Digest().Add(job.backend()).Add(job.work()).Short(),
-          rest.Short()};
+          rest.Short(),
+          digest_of_all(programs),
+          digest_of_all(archs)};
 }
 
 std::string Differences(const Identity& one, const Identity& other) {
@@ -97,7 +114,7 @@ StatusOr<std::unique_ptr<JobView>> MergeShardFiles(std::span<const Path> paths) 
     if (const StatusOr<ShardNumber> number = ReadShardNumber(path); number.ok())
       file.number = *number;
     if (!file.reader.ok()) continue;
-    file.identity = IdentityOf(job);
+    file.identity = IdentityOf(job, file.reader->status());
     ++jobs.try_emplace(file.identity, 0, std::move(job)).first->second.first;
   }
 
@@ -112,7 +129,7 @@ StatusOr<std::unique_ptr<JobView>> MergeShardFiles(std::span<const Path> paths) 
     if (!file.reader.ok()) {
       faults.push_back(
           fmt::format("{}: {}", file.Label(), Printable(Message(file.reader.status()))));
-    } else if (file.identity != model.identity) {
+    } else if (file.identity != model.identity && !file.reader->status().contests().empty()) {
       faults.push_back(fmt::format("{} is from another job than {}: they differ in their {}",
                                    file.Label(), model.name,
                                    Differences(file.identity, model.identity)));

@@ -70,7 +70,8 @@ std::string StateText(const pb::Job& job, const pb::JobRecord& record) {
 std::string CountsText(const pb::Job& job, const pb::JobStatus& status) {
   const pb::Tally& tally = status.tally();
   const uint64_t total = Total(tally);
-  const bool short_of = status.record().state() != pb::JobRecord::DONE && total < status.expected();
+  const bool done = status.record().state() == pb::JobRecord::DONE;
+  const bool short_of = (!done || job.options().fail_fast()) && total < status.expected();
   std::string text = short_of ? CountText(total) + " of " : "";
   text += Counted(short_of ? status.expected() : total, CandidateNoun(job));
   const char* separator = ": ";
@@ -83,6 +84,7 @@ std::string CountsText(const pb::Job& job, const pb::JobStatus& status) {
   }
   if (tally.flaky() > 0) text += fmt::format("; {} flaky", CountText(tally.flaky()));
   if (tally.reused() > 0) text += fmt::format("; {} reused", CountText(tally.reused()));
+  if (done && short_of) text += "; stopped by --fail-fast";
   return text;
 }
 

@@ -4,12 +4,19 @@
 #include <thread>
 
 #include "core/final.h"
+#include "os/random.h"
 #include "proto/measurement.h"
 
 namespace winnow {
+namespace {
+
+constexpr uint32_t kStints = 1 << 14;  // Two bytes in each stored heat.
+
+}  // namespace
 
 Arena::Arena(std::shared_ptr<Assignment> assignment)
     : assignment_(std::move(assignment)),
+      stint_(RandomId() % kStints),
       heats_(*this, !assignment_->job().options().no_early_stop()) {}
 
 void Arena::Admit(Index index, std::unique_ptr<Trial> trial) {
@@ -83,6 +90,7 @@ void Arena::Record(Index index, pb::Attempt attempt) {
   if (const auto trial = trials_.find(index); trial != trials_.end()) {
     if (attempt.purpose() == pb::Attempt::HEAT) attempt.set_key(trial->second->Key().value_or(0));
   }
+  if (attempt.purpose() == pb::Attempt::HEAT) attempt.set_stint(stint_);
   pb::Entry::Finding& finding = *turn_->entry.add_findings();
   finding.set_index(index);
   *finding.add_attempts() = std::move(attempt);

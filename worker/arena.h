@@ -46,6 +46,7 @@ class Arena : private Card {
   bool Succeeded(Index index, StatusOr<Step>& step);
 
   const std::shared_ptr<Assignment> assignment_;  // Outlives the trials.
+  const uint32_t stint_;
   Heats heats_;
   absl::flat_hash_map<Index, std::unique_ptr<Trial>> trials_;
   absl::flat_hash_set<Index> failed_;

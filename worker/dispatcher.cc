@@ -289,8 +289,9 @@ void Dispatcher::EndIfDone(const std::shared_ptr<Batch>& batch) {
   batch->ending = true;
   const Flow& flow = *batch->flow;
   const size_t slots = slots_ + RemotesOf(*batch).slots;
-  const Duration pace = std::max(flow.host.value / static_cast<int64_t>(slots),
-                                 flow.device.value / batch->shift->placement().shares);
+  const Duration pace =
+      std::max({flow.host.value / static_cast<int64_t>(slots),
+                flow.device.value / batch->shift->placement().shares, Duration(1)});
   Start(batch, batch->shift->Ending(pace), std::nullopt);
 }
 

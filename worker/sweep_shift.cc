@@ -33,6 +33,10 @@ class Case : public DutyErrand {
     attempt.set_host_us(std::exchange(took_, {}) / std::chrono::microseconds(1));
     if (!rerun && IsFailing(OutcomeOf(attempt))) {
       trial_ = duty_.StartTrial(finding.index());
+      if (IsOverload(attempt)) return false;
+      pb::Entry ahead;
+      *ahead.add_findings() = finding;
+      RETURN_IF_ERROR(duty_.Report(ahead, stop));
       return false;
     }
     RETURN_IF_ERROR(duty_.Report(entry_, stop));

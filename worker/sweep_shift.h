@@ -5,7 +5,8 @@
 namespace winnow {
 
 // Runs a lease of a sweep's cases. One that fails is run once more, alone, and both attempts are
-// reported together.
+// reported together. A failure that no rerun can excuse is also reported ahead of that, so that it
+// is seen at once and an interruption cannot lose it.
 class SweepShift : public Duty {
  public:
   using Duty::Duty;

@@ -76,6 +76,10 @@ std::optional<pb::Failure> Judge::Verdict(const Exit& exit) const {
 // Nothing that was printed excuses one of these.
 Judge::Finding Judge::OfAbnormalEnd(const Exit& exit) const {
   if (exit.kind == Exit::Kind::kTimedOut) {
+    // A timeout may be tolerated, which a wrong answer or an error before it must not be.
+    if (const auto& line = matched_[Patterns::kWrongResult])
+      return {pb::WRONG_RESULT, "printed: " + *line};
+    if (const auto& line = matched_[Patterns::kError]) return {ErrorOutcome(), "printed: " + *line};
     return {pb::TIMEOUT,
             fmt::format("{} after {:g} s", Ending(exit), Seconds(Duration(stage_.timeout_ns())))};
   }

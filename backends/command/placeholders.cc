@@ -1,6 +1,7 @@
 #include "backends/command/placeholders.h"
 
 #include <absl/strings/ascii.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -39,6 +40,7 @@ Status Unknown(std::string_view name, std::span<const std::string> names) {
 StatusOr<Template> Template::Parse(std::string_view text, std::span<const std::string> names) {
   if (text.find('\0') != text.npos)
     return BadInput("no program can be given a NUL character; remove it");
+  static const RE2 kFormat(R"(^(![rs]|:[<>^#+]?\d*(\.\d+)?[bdefgosx])\})");  // As in {N:03d}.
   Template parsed;
   while (!text.empty()) {
     const std::string_view before = TakeWhile(text, [](char c) { return c != '{'; });
@@ -46,6 +48,11 @@ StatusOr<Template> Template::Parse(std::string_view text, std::span<const std::s
     const std::string_view name = TakeWhile(text, IsNameCharacter);
     const std::string_view closing = TakeWhile(text, [](char c) { return c == '}'; });
     const bool known = Holds(names, name) || Holds(kBuiltIn, name);
+    if (known && opening.size() == 1 && closing.empty() && !before.ends_with('$') &&
+        RE2::PartialMatch(text, kFormat)) {
+      return BadInput("{{{}}} takes no format; list the values as text, written as they should be",
+                      name);
+    }
     size_t depth = IsName(name) ? std::min(opening.size(), closing.size()) : 0;
     if (before.ends_with('$') && opening.size() == 1) depth = 0;
     if (depth == 1 && !known && Holds(kAwkActions, name)) depth = 0;

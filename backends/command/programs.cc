@@ -154,6 +154,15 @@ Status Programs::Check(const std::string& program) const {
                 found->second.path.string());
 }
 
+Status Programs::CheckDependencies() const {
+  // A directory may hold thousands, so each case looks at only its share.
+  constexpr size_t kShare = 8;
+  for (size_t i = 0; i < std::min(kShare, dependencies_.size()); ++i) {
+    RETURN_IF_ERROR(Check(dependencies_[(*checked_)++ % dependencies_.size()]));
+  }
+  return OkStatus();
+}
+
 void Programs::Add(const std::string& name, const Path& path) {
   struct stat file;
   if (stat(path.c_str(), &file) != 0) return;
@@ -188,15 +197,19 @@ Status Programs::AddDependency(const std::string& name) {
   std::error_code error;
   if (name[0] != '/') {
     AddIfProgram(name);
+    dependencies_.push_back(name);
     return Check(name);
   }
   if (fs::is_regular_file(name, error)) {
     Add(name, name);
+    dependencies_.push_back(name);
     return OkStatus();
   }
   for (fs::recursive_directory_iterator entry(name, error), end; entry != end;
        entry.increment(error)) {
-    if (entry->is_regular_file(error)) Add(entry->path(), entry->path());
+    if (!entry->is_regular_file(error)) continue;
+    Add(entry->path(), entry->path());
+    dependencies_.push_back(entry->path());
   }
   return error ? BadInput("command.depends_on: cannot read {}: {}", name, error.message())
                : OkStatus();

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <map>
+#include <memory>
 #include <set>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "backends/backend.h"
 #include "backends/command/file_stamp.h"
@@ -30,6 +33,8 @@ class Programs {
   // Fails unless `program`, as a command names it, is still what Find saw. Those of a case's own
   // directory pass.
   Status Check(const std::string& program) const;
+  // The same for what `depends_on` lists, a few files at a call. Thread-safe.
+  Status CheckDependencies() const;
   bool Has(const std::string& program) const { return found_.contains(program); }
 
  private:
@@ -52,6 +57,8 @@ class Programs {
   Tools tools_;
   std::string search_path_;
   std::map<std::string, Found> found_;  // By the name that the job uses.
+  std::vector<std::string> dependencies_;
+  std::unique_ptr<std::atomic<size_t>> checked_ = std::make_unique<std::atomic<size_t>>();
   std::string digest_;
 };
 

@@ -129,6 +129,7 @@ Status ReadCommandTable(Section& table, Draft& draft) {
   RETURN_IF_ERROR(ReadStages(table, draft, work));
   draft.job.set_backend("command");
   draft.job.set_subject(draft.job.name());
+  draft.variables.assign(work.inherited().begin(), work.inherited().end());
   draft.job.set_work(work.SerializeAsString());
   return OkStatus();
 }

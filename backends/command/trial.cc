@@ -106,16 +106,19 @@ class CommandTrial : public Trial {
   // What the stages built stands for all that went into it unseen, such as system headers and a
   // compiler's parts. So there is no key before they have run, nor for their failure.
   std::string DigestProducts() const {
-    std::vector<Path> products = {kArtifactFile};
-    for (const Command& command : plan_.stages[plan_.timed].Expand(LookupIn("."))) {
-      if (!IsOutside(command[0])) products.push_back(Path(command[0]).lexically_normal());
-    }
     const AsCandidate as_candidate;
+    std::set<Path> products;
+    std::error_code error;
+    for (std::filesystem::recursive_directory_iterator entry(directory_->path(), error), end;
+         entry != end; entry.increment(error)) {
+      if (entry->is_regular_file(error)) products.insert(entry->path());
+    }
+    for (const pb::File& file : context_.job.files())
+      products.erase(directory_->path() / file.name());
     Digest digest;
-    for (const Path& name : std::set(products.begin(), products.end())) {
-      const Path path = directory_->path() / name;
-      std::error_code error;
-      digest.Add(is_regular_file(path, error) ? DigestFile(path).value_or("") : "");
+    for (const Path& path : products) {
+      digest.Add(path.lexically_relative(directory_->path()).native())
+          .Add(DigestFile(path).value_or(""));
     }
     return digest.Hex();
   }
@@ -163,6 +166,7 @@ class CommandTrial : public Trial {
       launch.stdout_fd = output.get();
     }
     ASSIGN_OR_RETURN(Exit exit, context_.launcher.Run(launch, stop));
+    RETURN_IF_ERROR(context_.programs.CheckDependencies());
     if (exit.kind == Exit::Kind::kNotStarted) {
       RETURN_IF_ERROR(BlameJob(at, launch.pipe[exit.command][0], exit));
     }

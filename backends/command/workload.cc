@@ -43,11 +43,13 @@ class CommandWorkload : public Workload {
                      Programs::Find(job_, plan_, workspace.files, placements_, launcher_));
     for (size_t i = 0; i < devices_.size(); ++i) {
       Digest digest;
-      digest.Add(programs_.digest()).Add(devices_[i].software).Add(plan_.tools.digest);
+      digest.Add(devices_[i].software);
       for (const std::string& name : plan_.work.inherited()) {
         if (plan_.inherited.contains(name)) digest.Add(name).Add(plan_.inherited[name]);
       }
-      placements_[i].environment = digest.Hex();
+      placements_[i].environment = fmt::format(
+          "{:016x}/{}", Digest().Add(programs_.digest()).Add(plan_.tools.digest).Short(),
+          digest.Hex());
     }
     return OkStatus();
   }

@@ -105,6 +105,13 @@ def test_a_detached_job_outlives_its_command_and_others_join_it(winnow):
     assert len(lines_of(winnow.directory / "log")) == 4
 
 
+def test_a_job_never_runs_with_the_programs_of_a_command_that_it_joins(winnow):
+    winnow.run("sweep", winnow.write("gated.toml", GATED), "--detach")
+    winnow.env["PATH"] = f"/elsewhere:{winnow.env['PATH']}"
+    assert "PATH" in winnow.run("sweep", winnow.write("job.toml", JOB), status=2).err
+    winnow.run("status", "gated")
+
+
 def test_cancel_ends_a_job_and_its_processes(winnow):
     process = winnow.start("sweep", winnow.write("job.toml", GATED))
     wait_until(lambda: lines_of(winnow.directory / "log"))

@@ -86,6 +86,7 @@ def test_fail_fast_stops_early(winnow):
     job = shell_job(winnow, "test $1 != 5", "range(100_000_000)")
     summary = winnow.json("sweep", job, "--fail-fast", status=1)
     assert summary["counts"]["run_error"] == 1
+    assert "of 100,000,000 cases" in winnow.run("status", "last").out
 
 
 def test_only_the_failed_cases_can_be_rerun(winnow):
@@ -188,3 +189,67 @@ def test_cases_share_each_gpu_only_as_far_as_the_job_allows(winnow):
 def test_the_example_passes(winnow):
     summary = winnow.json("sweep", ROOT / "examples/gzip-round-trip/job.toml")
     assert summary["counts"]["ok"] > 100
+
+
+def test_a_failure_outlives_an_interruption_before_its_rerun(winnow):
+    script = """test $1 = 0 || { until test -e $HERE/go; do sleep 0.02; done; exit 0; }
+        ! mkdir $HERE/once"""
+    job = shell_job(winnow, script, "range(4)")
+    process = winnow.start("sweep", job, "--slots", 2)
+    next(line for line in process.stderr if "N=0" in line)
+    os.kill(winnow.server(), signal.SIGKILL)
+    process.wait()
+    winnow.write("go", "")
+    winnow.run("sweep", job, status=1)
+    assert outcomes(winnow) == {0: "run_error", 1: "ok", 2: "ok", 3: "ok"}
+
+
+def test_a_tolerated_timeout_hides_no_other_failure(winnow):
+    script = """case $1 in
+        racy) mkdir $HERE/once && exit 1; sleep 600 ;;
+        wrong) echo MISMATCH; sleep 600 ;;
+        esac"""
+    rules = 'timeout = "1s"\nwrong_result_pattern = "MISMATCH"'
+    job = shell_job(winnow, script, ["racy", "wrong", "fine"], "tolerated_timeout_rate = 1", rules)
+    winnow.run("sweep", job, status=1)
+    assert outcomes(winnow) == {"racy": "run_error", "wrong": "wrong_result", "fine": "ok"}
+
+
+def test_a_crash_in_a_pipe_is_not_excused_by_what_follows(winnow):
+    pipe = json.dumps([["sh", "-c", "kill -SEGV $$"], ["sh", "-c", "cat; exit 2"]])
+    text = f"[parameters]\nN = [1]\n[command]\nrun = {pipe}\ninapplicable_exit = 2"
+    winnow.run("sweep", winnow.write("job.toml", text), status=1)
+    assert outcomes(winnow) == {1: "run_error"}
+
+
+def test_shards_that_ran_different_programs_do_not_merge(winnow):
+    job = shell_job(winnow, "$HERE/tool")
+    for shard in (1, 2):
+        winnow.write("tool", f"#!/bin/sh\n# version {shard}\n").chmod(0o755)
+        winnow.run("sweep", job, "--shard", f"{shard}/2")
+    assert "programs" in winnow.run("merge", *winnow.directory.glob("*.shard"), status=2).err
+
+
+def test_a_dependency_that_changes_midway_ends_the_job(winnow):
+    winnow.write("data", "")
+    job = shell_job(winnow, "echo more >> $HERE/data", command='depends_on = ["$HERE/data"]')
+    assert "changed" in winnow.run("sweep", job, status=3).err
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_an_earlier_success_is_not_left_to_stand_for_a_stopped_run(winnow, how):
+    job = shell_job(winnow, "test ! -e $HERE/hang || { touch $HERE/hung; sleep 600; }")
+    arguments = ["sweep", job, "--shard", "1/1", "--junit", "report.xml"]
+    winnow.run(*arguments)
+    winnow.write("hang", "")
+    process = winnow.start(*arguments)
+    wait_until((winnow.directory / "hung").exists)
+    process.send_signal(how)
+    process.wait()
+    report = winnow.directory / "report.xml"
+    assert xml.parse(report).findall(".//error") if how == signal.SIGINT else not report.exists()
+    winnow.run("merge", "job.1-of-1.shard", status=2)
+
+
+def test_a_python_format_in_a_placeholder_is_refused(winnow):
+    assert "no format" in winnow.run("sweep", shell_job(winnow, "echo {N:03d}"), status=2).err

@@ -194,3 +194,36 @@ def test_the_cpu_example_gives_a_header_that_finds_its_winners(winnow):
 
 def test_the_compiler_flags_example_has_a_verified_winner(winnow):
     assert winner(winnow.json("tune", ROOT / "examples/compiler-flags/job.toml"))["verified"]
+
+
+@pytest.mark.parametrize("then, now", [(130, 100), (100, 130)])
+def test_reused_times_from_another_clock_speed_do_not_choose_the_winner(winnow, then, now):
+    script = "set -- $(( (1000 + 20 * $1) * $(cat $HERE/speed) ))"
+    first, added = ([0, 10, 20], [3, 4, 5]) if then > now else ([3, 4, 5], [0, 10, 20])
+    winnow.write("speed", str(then))
+    winnow.run("tune", metric_job(winnow, first, script))
+    winnow.write("speed", str(now))
+    summary = winnow.json("tune", metric_job(winnow, first + added, script))
+    assert (summary["reused"], winner(summary)["config"]) == (3, {"N": 0})
+
+
+def test_a_time_is_not_reused_if_the_build_leaves_anything_else(winnow):
+    build = 'compile = ["sh", "-c", "mkdir out; cp $HERE/unseen out/table"]'
+    job = metric_job(winnow, "range(1, 4)", extra=build)
+    winnow.write("unseen", "one")
+    assert [winnow.json("tune", job)["reused"] for _ in range(2)] == [0, 3]
+    winnow.write("unseen", "two")
+    assert winnow.json("tune", job)["reused"] == 0
+
+
+def test_runs_of_one_config_do_not_hide_a_whole_tune(winnow):
+    job = metric_job(winnow)
+    winnow.run("tune", job)
+    for _ in range(10):
+        winnow.run("tune", job, "--config", "N=1")
+    assert winnow.json("tune", job)["reused"] == 20
+
+
+def test_a_result_that_cannot_be_printed_is_an_error(winnow):
+    with open("/dev/full", "w") as full:
+        assert winnow.start("tune", metric_job(winnow, [1]), "--json", stdout=full).wait() == 3
