@@ -101,11 +101,12 @@ def test_a_result_serves_only_a_job_that_is_no_more_thorough(winnow):
 
 
 def test_an_early_stop_is_reopened_when_its_reference_leaves_the_space(winnow):
+    winnow.run("tune", metric_job(winnow, [1]))  # So that it goes first in the next.
     winnow.run("tune", metric_job(winnow, "[1] + list(range(100, 140))"))
     summary = winnow.json("tune", metric_job(winnow, "range(100, 140)"))
     assert winner(summary)["config"] == {"N": 100}
-    near_best = [result for result in winnow.results() if result["config"]["N"] <= 105]
-    assert not any(result.get("stopped_early") for result in near_best)
+    assert "retracted" in winnow.run("why", "last", "--config", "N=103").out
+    assert "retracted" not in winnow.run("why", "last", "--config", "N=139").out
 
 
 def test_wrong_winners_give_way(winnow):
