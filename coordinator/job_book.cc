@@ -73,13 +73,4 @@ StatusOr<pb::JobStatus*> JobBook::Find(const pb::JobRef& reference) {
                          reference.id()));
 }
 
-pb::JobList JobBook::Latest(size_t most) const {
-  pb::JobList list;
-  for (const auto& [id, status] :
-       jobs_ | std::views::drop(jobs_.size() - std::min(most, jobs_.size()))) {
-    *list.add_jobs() = status;
-  }
-  return list;
-}
-
 }  // namespace winnow

@@ -32,7 +32,6 @@ class JobBook {
   const pb::JobStatus* Retried(const pb::Submission& submission) const;
   // By id; or the latest of that name; or for "last", the one most recently submitted or resumed.
   StatusOr<pb::JobStatus*> Find(const pb::JobRef& reference);
-  pb::JobList Latest(size_t most) const;
   const std::map<uint64_t, pb::JobStatus>& all() const { return jobs_; }
 
  private:
