@@ -54,6 +54,10 @@ std::vector<Index> Shortlist::Least::Incomparable() const {
     if (scale > kSlowestCard && scale < kSlowestSpell) slow.emplace(card.added, &card);
   }
   std::vector<Index> best;
+  // A reference that no longer stands, as when it has left the space, puts the scales out.
+  const auto least = [](const auto& card) { return *card.second.least.begin(); };
+  if (!by_card_.empty())
+    best.push_back(least(*std::ranges::min_element(by_card_, {}, least)).index);
   for (auto card = slow.begin(); card != slow.end() && best.size() < 2 * kMostCards; ++card) {
     auto timed = card->second->least.begin();
     for (size_t rank = 0; rank < std::min<size_t>(2, card->second->least.size()); ++rank) {
@@ -106,7 +110,7 @@ std::vector<Index> Shortlist::finalists() const {
       }
     }
   }
-  // Whether those are slow or were timed in a slow spell, only the final can tell.
+  // How fast those really are, only the final can tell.
   for (const Index index : at_full_speed_.Incomparable()) {
     if (std::ranges::count(finalists, index) == 0) finalists.push_back(index);
   }

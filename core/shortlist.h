@@ -53,7 +53,8 @@ class Shortlist {
     void AddReference(uint64_t card, double ns);
     // Those of all cards, as if timed on the fastest, in order.
     std::vector<Timed> Pooled() const;
-    // The best of the few busiest cards that look too slow for Pooled to make up for it.
+    // What Pooled may misjudge: the least of all as timed, and the best of the few busiest cards
+    // that look too slow for it to make up for.
     std::vector<Index> Incomparable() const;
 
    private:
