@@ -108,7 +108,7 @@ def measure(kernel: str) -> list[str]:
 
 def main() -> None:
     columns = [[kernel, *measure(kernel)] for kernel in KERNELS]
-    for way, *figures in zip(["", *WAYS], *columns):
+    for way, *figures in zip(["", *WAYS], *columns, strict=True):
         print(f"{way:20}" + "".join(f"{figure:>18}" for figure in figures))
 
 

@@ -99,7 +99,9 @@ class Gpu:
             build = partial(compile_config, Path(task["source"]).read_text(), options)
             built = pool.map(build, task["configs"], chunksize=1)
         self.compile_cpu_s = sum(seconds for _, seconds in built)
-        self.programs = [(config, cubin) for config, (cubin, _) in zip(task["configs"], built)]
+        self.programs = [
+            (config, cubin) for config, (cubin, _) in zip(task["configs"], built, strict=True)
+        ]
         self.arguments = tuple(cupy.asarray(a) if a.ndim else a for a in self.kernel.arguments)
         cupy.cuda.Device().synchronize()
         self.stream = cupy.cuda.Stream(non_blocking=True)
@@ -115,7 +117,7 @@ class Gpu:
                 address, values.ctypes.data, values.nbytes, cuda.runtime.memcpyHostToDevice
             )
         tiles = [math.prod(config[n] for n in names) for names in (kernel.tile_x, kernel.tile_y)]
-        grid = tuple(math.ceil(size / tile) for size, tile in zip(kernel.size, tiles))
+        grid = tuple(math.ceil(size / tile) for size, tile in zip(kernel.size, tiles, strict=True))
         block = tuple(config[name] for name in kernel.block)
         function = module.get_function(kernel.name)
         return partial(function, grid, block, self.arguments, stream=self.stream)

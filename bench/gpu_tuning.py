@@ -129,7 +129,9 @@ class Example:
         listing = subprocess.check_output([self.winnow, "space", self.job], text=True)
         lines = [json.loads(line) for line in listing.splitlines()]
         rows = [tuple(line.get("config", line)[p] for p in job["parameters"]) for line in lines]
-        self.configs = [dict(zip(job["parameters"], row)) for row in dict.fromkeys(rows)]
+        self.configs = [
+            dict(zip(job["parameters"], row, strict=True)) for row in dict.fromkeys(rows)
+        ]
         self.task = {
             "example": name,
             "source": str(self.job.with_name(job["kernel"]["source"])),

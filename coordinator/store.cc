@@ -8,6 +8,8 @@
 namespace winnow {
 namespace {
 
+constexpr size_t kMostWrittenWords = 1'500'000;  // Some 35 MB.
+
 enum class Table : char {
   kFormat = 'v',
   kEpoch = 'e',
@@ -110,6 +112,7 @@ void Store::PutLastJobId(uint64_t id) { batch_.puts[Key(Table::kLastJobId)] = En
 uint64_t Store::LastJobId() { return GetNumber(Key(Table::kLastJobId)).value_or(0); }
 
 void Store::Add(const pb::Contest& contest, uint64_t lineage) {
+  written_.try_emplace(contest.id());
   Put(contest);
   batch_.puts[Key(Table::kContestJob, contest.id())] = Encode(contest.job());
   batch_.puts[Key(Table::kLineage, lineage, ~contest.job())] = Encode(contest.id());
@@ -117,9 +120,11 @@ void Store::Add(const pb::Contest& contest, uint64_t lineage) {
 
 void Store::Put(const pb::Contest& contest) {
   batch_.puts[Key(Table::kContest, contest.job(), contest.id())] = contest.SerializeAsString();
+  if (contest.phase() == pb::Contest::DONE) ForgetWritten(contest.id());
 }
 
 void Store::Erase(const pb::Contest& contest) {
+  ForgetWritten(contest.id());
   for (const std::string& prefix :
        {Key(Table::kContest, contest.job(), contest.id()), Key(Table::kContestJob, contest.id()),
         Key(Table::kResult, contest.id()), Key(Table::kArtifacts, contest.id())}) {
@@ -156,10 +161,23 @@ std::vector<pb::Contest> Store::Lineage(uint64_t lineage, size_t most) {
 
 void Store::Put(uint64_t contest, Index index, const pb::Result& result) {
   batch_.puts[Key(Table::kResult, contest, index)] = result.SerializeAsString();
+  const auto written = written_.find(contest);
+  if (written == written_.end()) return;
+  const auto [word, is_new] = written->second.try_emplace(index / 64);
+  word->second |= uint64_t{1} << index % 64;
+  if (is_new && ++written_words_ > kMostWrittenWords) ForgetWritten(contest);
+}
+
+void Store::ForgetWritten(uint64_t contest) {
+  if (const auto written = written_.extract(contest)) written_words_ -= written.mapped().size();
 }
 
 pb::Result Store::Result(uint64_t contest, Index index) {
   pb::Result result;
+  if (const auto written = written_.find(contest); written != written_.end()) {
+    const auto word = written->second.find(index / 64);
+    if (word == written->second.end() || (word->second >> index % 64 & 1) == 0) return result;
+  }
   if (const auto bytes = Get(Key(Table::kResult, contest, index))) Parse(*bytes, result);
   return result;
 }

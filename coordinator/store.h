@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <functional>
 #include <optional>
 #include <set>
@@ -74,6 +76,7 @@ class Store {
   std::set<std::string> Drained();
 
  private:
+  void ForgetWritten(uint64_t contest);
   void ErasePrefix(const std::string& prefix);
   std::optional<std::string> Get(const std::string& key);
   std::optional<uint64_t> GetNumber(const std::string& key);
@@ -83,6 +86,10 @@ class Store {
   Database& database_;
   Database::Batch batch_;
   Status status_;
+  // For unfinished contests that this store added, while there is room: a bit for each index that
+  // has a result, by index / 64. Nearly every read is of one that has none, and needs no database.
+  absl::flat_hash_map<uint64_t, absl::flat_hash_map<uint64_t, uint64_t>> written_;
+  size_t written_words_ = 0;
 };
 
 }  // namespace winnow

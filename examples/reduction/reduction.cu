@@ -1,5 +1,5 @@
-// Sums each row of a small matrix, in a few microseconds. `columns` is a multiple of VECTOR. For HIP
-// and CUDA, whatever the width of a wave.
+// Sums each row of a small matrix, in a few microseconds. `columns` is a multiple of VECTOR. For
+// HIP and CUDA, whatever the width of a wave.
 //
 // A block takes ROWS rows, with LANES threads on each. A thread loads VECTOR floats at a time and
 // has UNROLL such loads in flight. The lanes' sums meet by SHUFFLE or in shared memory.
