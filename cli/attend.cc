@@ -43,7 +43,11 @@ StatusOr<pb::JobRecord> Follow(Session& session, const pb::Job& job,
   }
   pb::Control control;
   control.set_action(cancel ? pb::Control::CANCEL : pb::Control::INTERRUPT);
-  return session.client().Steer(id(), control);
+  const StatusOr<pb::JobRecord> steered = session.client().Steer(id(), control);
+  if (steered.ok()) return *steered;
+  return absl::CancelledError(
+      fmt::format("job {0} was not stopped ({1}); `winnow cancel {0}` ends it", id(),
+                  Message(steered.status())));
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ Status Coordinator::Call(const std::function<Status(Scheduler&)>& call) {
 Status Coordinator::Look(
     const std::function<StatusOr<std::vector<pb::JobStatus*>>(Scheduler&)>& call) {
   std::vector<pb::JobStatus*> jobs;
-  const Status written = Call([&](Scheduler& scheduler) {
+  Status written = Call([&](Scheduler& scheduler) {
     ASSIGN_OR_RETURN(jobs, call(scheduler));
     return OkStatus();
   });
@@ -172,10 +172,10 @@ void Coordinator::Loop() {
   Duration patience = 0ms;
   while (const auto events = events_.Take(patience)) {
     for (const auto& event : *events) event();
-    auto output = scheduler_.Advance(std::chrono::steady_clock::now().time_since_epoch());
+    auto output =
+        scheduler_.Advance(std::chrono::steady_clock::now().time_since_epoch(), UnixMilliseconds());
     if (failure_.ok() != output.ok()) {
-      log_(output.ok() ? "store_recovered" : "store_failed",
-           {{"error", Message(output.ok() ? failure_ : output.status())}});
+      log_(output.ok() ? "store_recovered" : "store_failed", {{"error", Message(output.status())}});
     }
     failure_ = output.status();
     patience = output.ok() && output->again ? 0ms : 100ms;

@@ -1,7 +1,5 @@
 #include "coordinator/open_job.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "coordinator/history.h"
@@ -10,17 +8,6 @@
 #include "proto/outcome.h"
 
 namespace winnow {
-namespace {
-
-constexpr Duration kDefaultPatience = std::chrono::hours(1);
-
-bool HasFailedCase(const pb::Job& job, const pb::Tally& tally) {
-  uint64_t harmless = CountOf(tally, pb::OK) + CountOf(tally, pb::INAPPLICABLE);
-  if (job.tolerated_timeout_rate() > 0) harmless += CountOf(tally, pb::TIMEOUT);
-  return Total(tally) > harmless;
-}
-
-}  // namespace
 
 OpenJob::OpenJob(Store& store, pb::JobStatus& status, pb::Job job, std::mt19937_64& ids)
     : store_(store), job_(std::move(job)), account_{job_, status}, ids_(ids) {}
@@ -58,9 +45,10 @@ void OpenJob::End(pb::JobRecord::State state, const Status& error) {
   }
 }
 
-void OpenJob::Offered(WorkerId worker, const std::string& name) {
+void OpenJob::Offered(WorkerId worker, const pb::Hello& hello) {
   Lost(worker);
-  seats_[worker].name = name;
+  seats_[worker] = {.name = hello.name(),
+                    .devices = {hello.devices().begin(), hello.devices().end()}};
   ++unanswered_;
 }
 
@@ -70,21 +58,33 @@ void OpenJob::Answered(WorkerId worker, const pb::Answer& answer) {
   Seat& seat = found->second;
   if (!seat.answer) --unanswered_;
   seat.answer = answer;
+  seat.accepted |= !answer.devices().empty();
 
   // A job that names no arch takes the classes of the first worker that can run it.
-  const auto& archs = job_.options().archs();
-  const bool takes_any = archs.empty() && divisions_.empty();
+  const bool takes_any = job_.options().archs().empty() && divisions_.empty();
   for (const pb::Answer::Device& device : answer.devices()) {
-    const auto asks = [&](const auto& arch) {
-      return ArchMatches(arch, device.device_class().arch());
-    };
-    const auto covers = [&](const auto& division) { return division->IsClassOf(device); };
-    if (!device.unfit().empty()) continue;
-    if (!takes_any && std::ranges::none_of(archs, asks)) continue;
-    if (std::ranges::none_of(divisions_, covers)) Found(device);
+    if (device.unfit().empty() && !Covers(device) && (takes_any || AsksFor(device))) Found(device);
   }
   Assign(seat);
   NoteLostCards(seat);
+}
+
+bool OpenJob::ToolsDiffer(WorkerId worker) const {
+  const auto seat = seats_.find(worker);
+  if (seat == seats_.end() || !seat->second.answer) return false;
+  return std::ranges::any_of(seat->second.answer->devices(), [&](const pb::Answer::Device& device) {
+    return device.unfit().empty() && Covers(device) && !seat->second.posts.contains(device.card());
+  });
+}
+
+bool OpenJob::AsksFor(const pb::Answer::Device& device) const {
+  return std::ranges::any_of(job_.options().archs(), [&](const std::string& arch) {
+    return ArchMatches(arch, device.device_class().arch());
+  });
+}
+
+bool OpenJob::Covers(const pb::Answer::Device& device) const {
+  return std::ranges::any_of(divisions_, [&](const auto& one) { return one->IsClassOf(device); });
 }
 
 bool OpenJob::Lost(WorkerId worker) {
@@ -178,10 +178,11 @@ bool OpenJob::Review(Duration now, bool more_may_come) {
 void OpenJob::Save() {
   for (Contest* contest : std::exchange(touched_, {})) contest->Save();
   if (!std::exchange(changed_, false)) return;
-  uint64_t expected = Total(account_.status.tally());
-  for (const auto& division : divisions_) expected += division->remaining();
-  // A job that is opened only to take late results knows less than was stored.
-  if (reviewed_) account_.status.set_expected(expected);
+  uint64_t remaining = 0;
+  for (const auto& division : divisions_) remaining += division->remaining();
+  // One that has just been loaded knows less than was stored.
+  const bool known = remaining > 0 || record().state() == pb::JobRecord::DONE;
+  if (reviewed_ && known) account_.status.set_expected(Total(account_.status.tally()) + remaining);
   store_.Put(account_.status);
 }
 
@@ -260,75 +261,6 @@ void OpenJob::StartOverWhereToolsChanged() {
       }
       changed_ = true;
     }
-  }
-}
-
-std::string OpenJob::Lacking() const {
-  std::vector<std::string> lacks;
-  for (const std::string& arch : job_.options().archs()) {
-    const auto matches = [&](const auto& division) {
-      return ArchMatches(arch, division->sample().device_class().arch());
-    };
-    if (std::ranges::none_of(divisions_, matches)) lacks.push_back("a worker with a " + arch);
-  }
-  if (lacks.empty() && divisions_.empty()) lacks.emplace_back("a worker that can run it");
-  for (const auto& division : divisions_) {
-    if (division->done() || division->cards > 0) continue;
-    lacks.push_back(fmt::format("a worker with a {} and the tools that it began with",
-                                Name(division->sample().device_class())));
-  }
-  return fmt::to_string(fmt::join(lacks, "; "));
-}
-
-Status OpenJob::Refusal() const {
-  Status refusal;
-  for (const auto& [worker, seat] : seats_) {
-    if (!seat.answer || IsBadInput(refusal)) continue;
-    for (const pb::Answer::Device& device : seat.answer->devices()) {
-      if (!device.unfit().empty()) refusal = At(seat.name, Broken("{}", Complaint(device)));
-    }
-    if (seat.answer->refusal().empty()) continue;
-    refusal = seat.answer->bad_input() ? BadInput("{}", seat.answer->refusal())
-                                       : At(seat.name, Broken("{}", seat.answer->refusal()));
-  }
-  return refusal;
-}
-
-void OpenJob::Conclude(Duration now, bool more_may_come) {
-  if (job_.options().fail_fast() && HasFailedCase(job_, account_.status.tally())) {
-    Save();
-    reviewed_.reset();  // So that `expected` goes on counting what was left out.
-    for (const auto& [id, member] : contests_) {
-      member.contest->Abandon();
-      touched_.push_back(member.contest);
-    }
-    End(pb::JobRecord::DONE);
-    return;
-  }
-  const std::string lacking = Lacking();
-  const Status refusal = lacking.empty() ? OkStatus() : Refusal();
-  const bool all_heard = unanswered_ == 0 && !seats_.empty();
-  if (lacking.empty() || !(more_may_come || all_heard)) {
-    account_.status.clear_waiting_for();
-  } else {
-    account_.status.set_waiting_for(
-        refusal.ok() ? lacking : fmt::format("{} ({})", lacking, Message(refusal)));
-  }
-  const auto busy = [](const auto& division) { return !division->done() && division->cards > 0; };
-  if (lacking.empty() || std::ranges::any_of(divisions_, busy)) {
-    starved_since_.reset();
-    const auto done = [](const auto& division) { return division->done(); };
-    // A worker that has yet to answer may bring another class of an arch that was asked for.
-    const bool complete = unanswered_ == 0 || job_.options().archs().empty();
-    if (complete && std::ranges::all_of(divisions_, done)) End(pb::JobRecord::DONE);
-    return;
-  }
-
-  starved_since_ = starved_since_.value_or(now);
-  const uint64_t asked = job_.options().patience_ns();
-  const bool hopeless = all_heard && (!more_may_come || IsBadInput(refusal));
-  if (hopeless || now - *starved_since_ >= (asked != 0 ? Duration(asked) : kDefaultPatience)) {
-    End(pb::JobRecord::FAILED, refusal.ok() ? Broken("the job lacks {}", lacking) : refusal);
   }
 }
 

@@ -32,8 +32,10 @@ class OpenJob {
   void Resume();
   void End(pb::JobRecord::State state, const Status& error = OkStatus());
 
-  void Offered(WorkerId worker, const std::string& name);
+  void Offered(WorkerId worker, const pb::Hello& hello);
   void Answered(WorkerId worker, const pb::Answer& answer);
+  // It has a card of a class that the job runs on, but not the tools that the job began with.
+  bool ToolsDiffer(WorkerId worker) const;
   // False if the worker had not been offered the job.
   bool Lost(WorkerId worker);
 
@@ -78,7 +80,9 @@ class OpenJob {
   };
   struct Seat {
     std::string name;
+    std::vector<pb::Answer::Device> devices;  // All that it has.
     std::optional<pb::Answer> answer;
+    bool accepted = false;              // Even if it has refused since.
     std::map<std::string, Post> posts;  // By card.
   };
   struct Member {
@@ -95,6 +99,10 @@ class OpenJob {
   void NoteLostCards(const Seat& seat);
   static std::string Complaint(const pb::Answer::Device& device);
   void StartOverWhereToolsChanged();
+  bool AsksFor(const pb::Answer::Device& device) const;
+  bool Covers(const pb::Answer::Device& device) const;
+
+  // These are in open_job_ending.cc.
   std::string Lacking() const;
   Status Refusal() const;
   void Conclude(Duration now, bool more_may_come);

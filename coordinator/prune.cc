@@ -8,8 +8,7 @@ namespace winnow {
 namespace {
 
 bool EndedBefore(const pb::JobRecord& job, int64_t unix_ms) {
-  const auto wall_ms = static_cast<int64_t>(job.wall_ns() / 1'000'000);
-  return job.state() != pb::JobRecord::RUNNING && job.submitted_unix_ms() + wall_ms < unix_ms;
+  return job.state() != pb::JobRecord::RUNNING && job.ended_unix_ms() < unix_ms;
 }
 
 }  // namespace

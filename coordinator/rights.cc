@@ -106,8 +106,8 @@ Status CheckCall(const pb::Grant& grant, std::string_view method) {
   const char* const remedy =
       callers == 0            ? "use --store on the coordinator's machine"
       : callers == kWorkers   ? "that takes a worker token, such as the one in worker.json"
-      : callers == kOperators ? "that takes an operator token, such as the one in client.json"
-                              : "that takes a client token, such as the one in client.json";
+      : callers == kOperators ? "that takes an operator token"
+                              : "that takes a client token, from `winnow token issue`";
   return Denied(grant, "may not call {}; {}", method.substr(method.rfind('/') + 1, 64), remedy);
 }
 

@@ -130,8 +130,9 @@ void Scheduler::Lost(WorkerId id) {
   workers_.erase(worker);
 }
 
-StatusOr<Scheduler::Output> Scheduler::Advance(Duration now) {
+StatusOr<Scheduler::Output> Scheduler::Advance(Duration now, int64_t unix_ms) {
   now_ = now;
+  unix_ms_ = unix_ms;
   RETURN_IF_ERROR(Save());
   for (const auto& [id, job] : jobs_) output_.again |= job->Review(now, !settings_.embedded);
   const bool tick = now - ticked_ >= kTick;
@@ -200,7 +201,7 @@ Status Scheduler::Greet(WorkerId id, const pb::Hello& hello) {
 
 void Scheduler::Offer(WorkerId worker, OpenJob& job) {
   if (workers_[worker].draining || !RunsIn(job.record(), workers_[worker].hello.pool())) return;
-  job.Offered(worker, workers_[worker].name);
+  job.Offered(worker, workers_[worker].hello);
   pb::Offer& offer = *Send(worker).mutable_offer();
   offer.set_id(job.record().id());
   offer.set_digest(job.record().digest());
@@ -304,7 +305,10 @@ void Scheduler::Retire(OpenJob& job) {
 }
 
 Status Scheduler::Save() {
-  for (const auto& [id, job] : jobs_) job->Save();
+  for (const auto& [id, job] : jobs_) {
+    if (!job->running()) book_.WithId(id)->mutable_record()->set_ended_unix_ms(unix_ms_);
+    job->Save();
+  }
   return store_.Commit();
 }
 

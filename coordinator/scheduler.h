@@ -70,7 +70,7 @@ class Scheduler {
   void Stopping() { stopping_ = true; }
 
   // `now` never goes back. After a failure nothing is lost, and it may be called again.
-  StatusOr<Output> Advance(Duration now);
+  StatusOr<Output> Advance(Duration now, int64_t unix_ms = 0);
 
  private:
   using CardId = std::pair<WorkerId, std::string>;
@@ -151,6 +151,7 @@ class Scheduler {
   const Settings settings_;
   std::mt19937_64 ids_;
   Duration now_{0};
+  int64_t unix_ms_ = 0;  // Only for the record.
   Duration ticked_{0};
   JobBook book_;
   std::map<uint64_t, std::unique_ptr<OpenJob>> jobs_;

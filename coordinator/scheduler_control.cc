@@ -80,12 +80,12 @@ pb::WorkerList Scheduler::Workers(const std::string& name) const {
     };
     for (const pb::Answer::Device& device : worker.hello.devices()) {
       *cards[device.card()].mutable_device_class() = device.device_class();
+      if (device.quarantined()) cards[device.card()].set_quarantine(device.unfit());
     }
     for (const auto& [job, answer] : worker.answers) {
       for (const pb::Answer::Device& device : answer.devices()) {
         *cards[device.card()].mutable_device_class() = device.device_class();
         add_once(*cards[device.card()].mutable_environments(), device.environment());
-        if (device.quarantined()) cards[device.card()].set_quarantine(device.unfit());
       }
       const std::string& toolchain = jobs_.at(job)->job().toolchain().fingerprint();
       if (!toolchain.empty() && (answer.refusal().empty() || answer.compiles())) {

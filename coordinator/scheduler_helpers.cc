@@ -25,12 +25,13 @@ void Scheduler::ListRefusals(uint64_t job) {
   status.clear_refusals();
   for (const auto& [id, worker] : workers_) {
     const auto found = worker.answers.find(job);
-    if (found == worker.answers.end() || found->second.refusal().empty()) continue;
+    if (found == worker.answers.end()) continue;
     const pb::Answer& answer = found->second;
-    status.add_refusals(fmt::format("{}: {}", worker.name,
-                                    answer.compiles()
-                                        ? "it has no GPU, and offers to compile"
-                                        : answer.refusal().substr(0, kLongestRefusal)));
+    if (answer.refusal().empty() && !jobs_.at(job)->ToolsDiffer(id)) continue;
+    std::string why = answer.refusal().substr(0, kLongestRefusal);
+    if (why.empty()) why = "its programs, compiler or driver are not those that the job began with";
+    if (answer.compiles()) why = "it has no GPU, and offers to compile";
+    status.add_refusals(fmt::format("{}: {}", worker.name, why));
     if (status.refusals_size() == kRefusalsListed) return;
   }
 }

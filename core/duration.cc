@@ -21,8 +21,8 @@ StatusOr<Duration> ParseDuration(std::string_view text) {
     return BadInput(
         "'{}' is not a duration; write a number and a unit, as in 250ms, 30s, 10m, 2h or 7d", text);
   }
-  if (duration < absl::Nanoseconds(1) || duration > absl::Hours(365 * 24)) {
-    return BadInput("the duration '{}' must be above zero and at most a year", text);
+  if (duration < absl::Nanoseconds(1) || duration > absl::Hours(10 * 366 * 24)) {
+    return BadInput("the duration '{}' must be above zero and at most ten years", text);
   }
   return absl::ToChronoNanoseconds(duration);
 }

@@ -8,7 +8,7 @@
 namespace winnow {
 
 // "30s", "10m", "1.5h", "250ms", "1h30m", "7d". It must have a unit, and be above zero and at most
-// a year.
+// ten years.
 StatusOr<Duration> ParseDuration(std::string_view text);
 
 }  // namespace winnow

@@ -10,9 +10,9 @@ namespace {
 
 // The position of the latest attempt before `end` that is not retracted, or -1.
 int Latest(const pb::Result& result, int end) {
-  while (--end >= 0 && !result.attempts(end).retracted().empty()) {
-  }
-  return end;
+  int at = end - 1;
+  while (at >= 0 && !result.attempts(at).retracted().empty()) --at;
+  return at;
 }
 
 // The failure that the latest attempt, a rerun, did not repeat and that overload cannot explain. A

@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "core/final.h"
-#include "os/random.h"
 #include "proto/measurement.h"
 
 namespace winnow {
@@ -14,9 +13,9 @@ constexpr uint32_t kStints = 1 << 14;  // Two bytes in each stored heat.
 
 }  // namespace
 
-Arena::Arena(std::shared_ptr<Assignment> assignment)
+Arena::Arena(std::shared_ptr<Assignment> assignment, uint64_t lease)
     : assignment_(std::move(assignment)),
-      stint_(RandomId() % kStints),
+      stint_((lease >> 1) % kStints),
       heats_(*this, !assignment_->job().options().no_early_stop()) {}
 
 void Arena::Admit(Index index, std::unique_ptr<Trial> trial) {

@@ -23,7 +23,8 @@ class Arena : private Card {
     std::stop_token stop;
   };
 
-  explicit Arena(std::shared_ptr<Assignment> assignment);
+  // `lease` is the id of its first.
+  Arena(std::shared_ptr<Assignment> assignment, uint64_t lease);
 
   // Takes a trial that has no stage left.
   void Admit(Index index, std::unique_ptr<Trial> trial);

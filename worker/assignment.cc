@@ -30,7 +30,7 @@ Assignment::Assignment(const Services& services, pb::Offer offer)
 
 StatusOr<std::shared_ptr<Assignment>> Assignment::Open(const Services& services, pb::Offer offer,
                                                        std::stop_token stop) {
-  const std::shared_ptr<Assignment> assignment(new Assignment(services, std::move(offer)));
+  std::shared_ptr<Assignment> assignment(new Assignment(services, std::move(offer)));
   const pb::Job& job = assignment->job();
   if (!StaysInside(job.backend())) return BadInput("the job names no backend");
   const ToolRequest request{

@@ -214,7 +214,8 @@ std::unique_ptr<Shift> Worker::ShiftFor(const pb::Lease& lease) {
   });
   const bool is_new = stand == stands.end();
   const bool final = lease.purpose() == pb::Lease::FINAL;  // It reuses nothing of the heats.
-  const auto arena = is_new || final ? std::make_shared<Arena>(assignment) : stand->arena;
+  const auto arena =
+      is_new || final ? std::make_shared<Arena>(assignment, lease.id()) : stand->arena;
   if (!is_new) stands.erase(stand);
   if (!final) stands.push_front({lease.contest(), *placement, arena});
   if (stands.size() > kArenasPerCard * assignment->workload().placements().size())

@@ -56,6 +56,7 @@ class RtcToolchain final : public Toolchain {
   ~RtcToolchain() override {
     warming_.clear();
     std::vector<std::jthread> leaving;
+    leaving.reserve(idle_.size());
     for (Helper& helper : idle_) leaving.emplace_back([gone = std::move(helper)] {});
   }
 

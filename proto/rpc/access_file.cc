@@ -30,7 +30,7 @@ StatusOr<Endpoint> ReadAccessFile(const Path& path) {
   if (!json::JsonStringToMessage(*text, &access, options).ok() || !is_word(access.address()) ||
       !is_word(access.server_name()) || !is_word(access.token())) {
     return BadInput(
-        "{} is not an access file, which is JSON with an address, a server_name and a "
+        "{} is not an access file, which is JSON in UTF-8 with an address, a server_name and a "
         "token; {}",
         path.string(), kRemedy);
   }

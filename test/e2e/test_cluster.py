@@ -242,3 +242,37 @@ def test_health_and_reflection(cluster):
     list_services = b"\x3a\x00"
     path = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
     assert b"winnow.pb.Coordinator" in next(wire.raw(path, [list_services]))
+
+
+def test_a_worker_that_lacks_a_program_does_not_end_a_job_that_another_began(winnow, cluster):
+    script = "#!/bin/sh\necho >> $HERE/log; until test -e $HERE/go; do sleep 0.02; done\n"
+    winnow.write("bin/rare", script).chmod(0o755)
+    job = winnow.write("job.toml", '[parameters]\nN = "range(8)"\n[command]\nrun = ["rare"]')
+    plain = winnow.env["PATH"]
+    winnow.env["PATH"] = f"{winnow.directory}/bin:{plain}"
+    able = cluster.add_worker()
+    winnow.run("sweep", job, "--detach")
+    wait_until(lambda: lines_of(winnow.directory / "log"))
+    winnow.env["PATH"] = plain
+    cluster.add_worker()
+    able.stop()
+    wait_until(lambda: "waiting for" in winnow.run("status", "last").out)
+    winnow.env["PATH"] = f"{winnow.directory}/bin:{plain}"
+    winnow.write("go", "")
+    cluster.add_worker()
+    assert winnow.json("wait", "last")["counts"]["ok"] == 8
+
+
+def test_a_class_whose_workers_refuse_is_still_required(winnow, cluster):
+    winnow.write("bin/rare", "#!/bin/sh\n").chmod(0o755)
+    text = '[parameters]\nN = [1]\n[command]\ndevice = "hip"\nrun = ["rare"]'
+    winnow.use_stand_in_gpus("gfx1200")
+    cluster.add_worker()
+    winnow.use_stand_in_gpus("gfx1201")
+    winnow.env["PATH"] = f"{winnow.directory}/bin:{winnow.env['PATH']}"
+    cluster.add_worker()
+    wait_until(lambda: all(chip in winnow.run("workers").out for chip in ("gfx1200", "gfx1201")))
+    job = winnow.write("job.toml", text)
+    run = winnow.run("sweep", job, "--arch", "gfx12", "--patience", "3s", "--json", status=3)
+    assert json.loads(run.out)["counts"]["ok"] == 1
+    assert "rare" in run.err

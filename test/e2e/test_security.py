@@ -52,7 +52,7 @@ def test_each_role_may_make_its_own_calls_and_no_others(cluster):
 
 
 def test_the_wrong_access_file_gets_a_clear_refusal(winnow, cluster):
-    assert "client.json" in winnow.run("status", "--access", cluster.worker_access, status=3).err
+    assert "client token" in winnow.run("status", "--access", cluster.worker_access, status=3).err
     worker = winnow.run("worker", "--access", cluster.client_access, "--dir", "w", status=3)
     assert "worker.json" in worker.err
     text = cluster.client_access.read_text()

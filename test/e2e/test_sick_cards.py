@@ -137,9 +137,9 @@ def test_a_command_job_probes_too_and_redoes_what_the_card_had_passed(winnow):
 def test_a_card_that_is_being_reset_is_given_time(winnow):
     gpus(winnow, 1)
     ward = winnow.directory / "ward/0"
-    script = f"echo dead > {ward}; exit 1"
+    script = f"mkdir $HERE/once && echo dead > {ward}; exit 1"
     process = winnow.start("sweep", command_job(winnow, script, 1), "--json")
-    wait_until(lambda: len(lines_of(winnow.directory / "log")) == 2)
+    wait_until(ward.exists)
     time.sleep(0.5)
     ward.unlink()
     summary = json.loads(process.communicate()[0])

@@ -74,7 +74,8 @@ std::unique_ptr<Shift> ModelWorker::ShiftFor(const pb::Lease& lease) {
   const std::pair key(lease.contest(), placement);
   const bool is_new = !job.arenas.contains(key);
   const bool final = lease.purpose() == pb::Lease::FINAL;
-  const auto arena = is_new || final ? std::make_shared<Arena>(job.assignment) : job.arenas[key];
+  const auto arena =
+      is_new || final ? std::make_shared<Arena>(job.assignment, lease.id()) : job.arenas[key];
   job.arenas[key] = arena;
   if (final) job.arenas.erase(key);
   return std::make_unique<TuneShift>(job.assignment, lease, placement, arena, is_new);

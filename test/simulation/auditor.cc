@@ -190,13 +190,20 @@ Status Auditor::CheckContest(const pb::Job& job, Field& field) {
 Status Auditor::CheckChange(const pb::Job& job, const Field& field, Index index,
                             const pb::Result& before, const pb::Result& after) {
   if (!std::ranges::binary_search(field.configs, index)) return Broken("it is not in the space");
-  for (int at = 0; at < before.attempts_size(); ++at) {
+  // A failure that came ahead of its rerun comes once more with it.
+  int kept = before.attempts_size();
+  if (kept > 0 && kept < after.attempts_size() && IsSureFailure(before.attempts(kept - 1)) &&
+      IsSureFailure(after.attempts(kept - 1)) &&
+      after.attempts(kept).purpose() == pb::Attempt::RERUN) {
+    --kept;
+  }
+  for (int at = 0; at < kept; ++at) {
     if (at >= after.attempts_size() ||
         before.attempts(at).host_us() != after.attempts(at).host_us()) {
       return Broken("an attempt has vanished");
     }
   }
-  for (int at = before.attempts_size(); at < after.attempts_size(); ++at) {
+  for (int at = kept; at < after.attempts_size(); ++at) {
     const uint64_t stamp = after.attempts(at).host_us();
     if (stamp == 0) return Broken("no worker reported {}", after.attempts(at).ShortDebugString());
     if (stored_.at(stamp - 1)) return Broken("an attempt was recorded twice");
