@@ -204,8 +204,8 @@ bool Report(const Size& size, const std::vector<Problem>& problems) {
   double compile = 0;
   double needed = 0;
   for (size_t at = 0; at < problems.size(); ++at) {
-    const auto uses =
-        static_cast<double>((size.problems + problems.size() - 1 - at) / problems.size());
+    const size_t turns = (size.problems + problems.size() - 1 - at) / problems.size();
+    const auto uses = static_cast<double>(turns);
     for (const Recorded& config : problems[at]) compile += uses * Seconds(config.compile);
     for (int seed = 0; seed < kOrders; ++seed) {
       needed += uses * Seconds(LoneCard(problems[at]).Tune(seed)) / kOrders;

@@ -98,8 +98,10 @@ Ailment OwnAilment() { return Ailment(gpus.at(0).bus - 1); }
 
 bool IsOnDevice(const void* pointer, size_t bytes) {
   const char* start = static_cast<const char*>(pointer);
-  auto next = allocations.upper_bound(start);
-  return next != allocations.begin() && (--next, start + bytes <= next->first + next->second);
+  const auto next = allocations.upper_bound(start);
+  if (next == allocations.begin()) return false;
+  const auto& [base, size] = *std::prev(next);
+  return start + bytes <= base + size;
 }
 
 hipError_t Enqueue(double cost_ns, const std::function<void()>& work) {

@@ -106,8 +106,8 @@ TEST_F(JobFile, CasesReadTheSameHoweverTheyWereSaved) {
            "Weekly cases\n\n# by hand, mostly\n\"N\", \"mode\"\n 8 , \"a b\"\n,\n4,c\n8,a b\n",
            "Cases,,,\n,N,mode,\n,8,a b,\n,N,mode,\n,4,c,\n", "sep=;\nN;mode\n8;a b\n4;c\n",
            "{\"N\": 8, \"mode\": \"a b\"}\n\n{\"mode\": \"c\", \"N\": 4}\n",
-           "[{\"N\": 8, \"mode\": \"a b\"},\n {\"config\": {\"N\": 4, \"mode\": \"c\"}, \"x\": "
-           "1}]"}) {
+           R"([{"N": 8, "mode": "a b"},
+               {"config": {"N": 4, "mode": "c"}, "x": 1}])"}) {
     Write("cases.txt", text);
     ASSERT_EQ(Read("cases = 'cases.txt'\nconstraints = ['N % 4 == 0']\n[command]"), "ok") << text;
     EXPECT_THAT(Configs(), ElementsAre("N=8 mode=a b", "N=4 mode=c")) << text;

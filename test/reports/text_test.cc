@@ -250,31 +250,10 @@ TEST(Why, ExplainsACaseThatHasNoOutcome) {
   EXPECT_THAT(Why(job, "N=2"), HasSubstr("not among the 1 case chosen"));
 }
 
-const std::vector<Value> kAwkward = {1,
-                                     "1",
-                                     1.5,
-                                     "1.5",
-                                     -3,
-                                     1e-7,
-                                     true,
-                                     "True",
-                                     "",
-                                     " ",
-                                     "a b",
-                                     "a,b",
-                                     "it's",
-                                     "say \"x\"",
-                                     "$(touch x)",
-                                     "`x`",
-                                     "B=1",
-                                     "x B=1",
-                                     "C:\\new",
-                                     "line\nbreak",
-                                     "\x1b"
-                                     "abc",
-                                     "\u00e9\u202e",
-                                     "-O2",
-                                     "nan"};
+const std::vector<Value> kAwkward = {
+    1,     "1",     1.5,       "1.5",         -3,        1e-7,           true,         "True",
+    "",    " ",     "a b",     "a,b",         "it's",    "say \"x\"",    "$(touch x)", "`x`",
+    "B=1", "x B=1", "C:\\new", "line\nbreak", "\033abc", "\u00e9\u202e", "-O2",        "nan"};
 
 TEST(ConfigText, ReadsBackAsTheSameConfig) {
   const Space space = Space::Create({{"A", Series(kAwkward)}, {"B", Series(kAwkward)}}).value();
