@@ -191,11 +191,20 @@ void Store::ScanResults(uint64_t contest, Index from,
 void Store::ForEachResult(uint64_t contest,
                           const std::function<void(Index, const pb::Result&)>& visit) {
   pb::Result result;
-  ScanResults(contest, 0, [&](Index index, std::string_view bytes) {
+  const auto pass = [&](std::string_view key, std::string_view bytes) {
     Parse(bytes, result);
-    visit(index, result);
+    visit(Decode(key), result);
+  };
+  const std::string prefix = Key(Table::kResult, contest);
+  Scan(prefix, {}, [&](std::string_view key, std::string_view bytes) {
+    if (batch_.puts.empty() || !batch_.puts.contains(std::string(key))) pass(key, bytes);
     return true;
   });
+  // A contest can begin in the very round in which a late delivery has changed its results.
+  for (auto put = batch_.puts.lower_bound(prefix);
+       put != batch_.puts.end() && put->first.starts_with(prefix); ++put) {
+    pass(put->first, put->second);
+  }
 }
 
 void Store::PutArtifacts(uint64_t contest, Index index, const std::string& archive) {

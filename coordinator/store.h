@@ -17,8 +17,8 @@ namespace winnow {
 
 // Jobs and results, laid out in a database as docs/store.md describes.
 //
-// Writes collect until Commit, so that a crash keeps all of them or none. Single reads see them;
-// reads of many records see only what is committed. A read that fails returns nothing and makes
+// Writes collect until Commit, so that a crash keeps all of them or none. Single reads see them,
+// as does ForEachResult; other scans do not. A read that fails returns nothing and makes
 // status() and every later Commit fail, so nothing that was decided from it is ever kept.
 //
 // One thread uses a Store. Any number of them may read one database while one writes it.

@@ -30,8 +30,11 @@ StatusOr<std::unique_ptr<Warden>> Warden::Start(std::span<const std::string> arg
 
 Warden::~Warden() {
   channel_.HangUp();
-  kill(pid_, SIGCONT);
-  TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
+  // Only a stopped one is woken: SIGCONT can cancel the stop that a leak checker is waiting for.
+  int status = 0;
+  while (TEMP_FAILURE_RETRY(waitpid(pid_, &status, WUNTRACED)) > 0 && WIFSTOPPED(status)) {
+    kill(pid_, SIGCONT);
+  }
 }
 
 StatusOr<Exit> Warden::AwaitExit(const Channel::Wait& wait) {
