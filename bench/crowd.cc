@@ -22,6 +22,8 @@ using namespace std::chrono_literals;
 
 struct Crowd {
   std::atomic<int> working = 0;  // Have had a lease or a receipt on their present connection.
+  // Each candidate counts once: after a restart, two workers may be dealt the same.
+  std::vector<std::atomic<bool>> counted;
   std::atomic<uint64_t> acknowledged = 0;
   // A worker's side of a handshake costs more than the coordinator's, and here they share cores.
   std::counting_semaphore<> handshakes{16};
@@ -129,13 +131,17 @@ class Poser {
     entry.set_pace_ns(pace_.count());
     delivery.add_entries(entry.SerializeAsString());
     next_entry_ += delivery.entries_size();
+    reported_.push_back(std::move(held_.front()));
     held_.pop_front();
     stream.Write(unacknowledged_.back());
   }
 
   void Acknowledge(uint64_t last) {
     while (!unacknowledged_.empty() && unacknowledged_.front().delivery().first() <= last) {
-      crowd_.acknowledged += unacknowledged_.front().delivery().entries_size() - 1;
+      for (const uint64_t index : reported_.front().indices()) {
+        if (!crowd_.counted[index].exchange(true)) ++crowd_.acknowledged;
+      }
+      reported_.pop_front();
       unacknowledged_.pop_front();
     }
   }
@@ -148,6 +154,7 @@ class Poser {
   uint64_t next_entry_ = 1;
   std::deque<pb::Lease> held_;
   std::deque<pb::FromWorker> unacknowledged_;
+  std::deque<pb::Lease> reported_;  // One for each of those.
 };
 
 Status Submit(const Endpoint& endpoint, uint64_t candidates) {
@@ -173,7 +180,7 @@ Status Run(const Path& access, int workers, uint64_t candidates, Duration pace) 
   ASSIGN_OR_RETURN(const Endpoint client, ReadAccessFile(access / "client.json"));
   ASSIGN_OR_RETURN(const Endpoint worker, ReadAccessFile(access / "worker.json"));
   RETURN_IF_ERROR(Submit(client, candidates));
-  Crowd crowd;
+  Crowd crowd{.counted = std::vector<std::atomic<bool>>(candidates)};
   for (int number = 0; number < workers; ++number) {
     std::thread([&, number] {
       Poser(worker, fmt::format("poser-{}", number), pace, crowd).Run();
