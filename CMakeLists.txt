@@ -28,6 +28,13 @@ find_package(OpenSSL REQUIRED)
 set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)
 find_package(Protobuf REQUIRED)
 unset(CMAKE_FIND_PACKAGE_PREFER_CONFIG)
+find_package(gRPC REQUIRED)
+find_package(RocksDB REQUIRED)
+
+option(WINNOW_STATIC "Link the large C++ libraries in, so that the binary starts sooner" ON)
+if(WINNOW_STATIC AND NOT WINNOW_SANITIZE)
+  include(cmake/static.cmake)
+endif()
 
 include(CTest)
 include(cmake/targets.cmake)

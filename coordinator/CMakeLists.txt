@@ -1,6 +1,4 @@
 find_package(Boost REQUIRED)
-find_package(gRPC REQUIRED)
-find_package(RocksDB REQUIRED)
 
 winnow_library(coordinator PUBLIC winnow_protocol winnow_os
                            PRIVATE winnow_db winnow_toolchain winnow_rpc gRPC::grpc++_reflection OpenSSL::SSL

@@ -27,6 +27,12 @@ install(FILES ${root}/README.md ${root}/CHANGELOG.md TYPE DOC)
 install(DIRECTORY ${root}/ci/systemd/ DESTINATION lib/systemd/system FILES_MATCHING PATTERN *.service)
 install(FILES ${root}/ci/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME winnow.conf)
 
+# The licences of what is linked in, where Debian's packages supplied it.
+foreach(library absl gflags grpc protobuf rocksdb yaml-cpp)
+  file(REAL_PATH /usr/share/doc/lib${library}-dev/copyright licence)
+  install(FILES ${licence} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME lib${library} OPTIONAL)
+endforeach()
+
 find_library(cbc_solver libCbcSolver.so.3 HINTS ${cbc_LIBRARY_DIRS})
 install(CODE "set(binary $<TARGET_FILE:winnow>)\nset(solver ${cbc_solver})"
         COMPONENT libraries EXCLUDE_FROM_ALL)

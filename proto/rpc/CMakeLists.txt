@@ -1,6 +1,4 @@
 # Apart from the messages, so that only the code that talks pays for gRPC's headers.
-find_package(gRPC REQUIRED)
-
 winnow_library(rpc PUBLIC winnow_protocol winnow_os gRPC::grpc++)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 set(outputs service.pb.cc service.pb.h service.grpc.pb.cc service.grpc.pb.h)

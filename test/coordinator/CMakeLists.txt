@@ -1,3 +1,1 @@
-find_package(RocksDB REQUIRED)
-
 winnow_test(coordinator winnow_model RocksDB::rocksdb-shared)
