@@ -1,8 +1,8 @@
 #include "cli/dbs.h"
 
 #include "backends/db_json.h"
-#include "backends/rocmlir/db_rows.h"
 #include "backends/text_file.h"
+#include "cli/registry.h"
 #include "db/rows.h"
 #include "proto/outcome.h"
 
@@ -25,9 +25,16 @@ StatusOr<pb::Db> ParseDb(const std::string& text, const Path& path) {
   const size_t first = text.find_first_not_of(" \t\n");
   if (first == std::string::npos) return BadInput("{} is empty, and no tuning DB", path.string());
   if (text[first] == '{' || text[first] == '[') return ParseDbJson(text, path);
-  StatusOr<pb::Db> db = rocmlir::ParseDbRows(text, path.string());
-  if (db.ok()) return db;
-  return BadInput("{}\nA DB file is winnow's JSON or rocMLIR's TSV", Message(db.status()));
+  std::string causes;
+  std::string kinds = "winnow's JSON";
+  for (const Backend& backend : Backends()) {
+    if (backend.parse_db == nullptr) continue;
+    StatusOr<pb::Db> db = backend.parse_db(text, path.string());
+    if (db.ok()) return db;
+    causes += Message(db.status()) + "\n";
+    kinds += fmt::format(" or {}", backend.db_file);
+  }
+  return BadInput("{}A DB file is {}", causes, kinds);
 }
 
 }  // namespace

@@ -1,21 +1,20 @@
-#include "backends/rocmlir/doctor.h"
-
 #include <absl/cleanup/cleanup.h>
 
 #include <cstdlib>
 #include <thread>
 
+#include "backends/examination.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/registry.h"
 #include "cli/signals.h"
+#include "device/discovery.h"
 #include "reports/escape.h"
 #include "reports/json.h"
 #include "worker/card_lock.h"
 
 namespace winnow {
 namespace {
-
-using rocmlir::Check;
 
 const char* Word(Check::Verdict verdict) {
   if (verdict == Check::Verdict::kOk) return "ok";
@@ -55,7 +54,8 @@ class Doctor : public Command {
     const absl::Cleanup remove = [&] { std::filesystem::remove_all(scratch, error); };
 
     std::vector<Check> checks;
-    rocmlir::Examination examination{
+    Examination examination{
+        .build_dir = build_dir_,
         .scratch = scratch,
         .threads = std::max(1U, std::thread::hardware_concurrency()),
         .hold =
@@ -65,9 +65,11 @@ class Doctor : public Command {
               checks.push_back(check);
               return json_ ? OkStatus() : ToStdout(Line(check));
             }};
-    examination.work.set_build_dir(build_dir_);
-    if (gpu_ >= 0) examination.work.add_gpus(gpu_);
-    RETURN_IF_ERROR(Examine(examination, signals.token()));
+    if (gpu_ >= 0) examination.gpus.push_back(gpu_);
+    for (const Backend& backend : Backends()) {
+      if (backend.examine != nullptr)
+        RETURN_IF_ERROR(backend.examine(examination, signals.token()));
+    }
     const bool ok = std::ranges::count(checks, Check::Verdict::kFailed, &Check::verdict) == 0;
     if (json_) RETURN_IF_ERROR(ToStdout(JsonOf(checks, ok)));
     return ok ? ExitStatus::kSuccess : ExitStatus::kFound;

@@ -1,11 +1,11 @@
 #include "reports/ir.h"
 
 #include "backends/artifacts.h"
-#include "backends/command/ir_request.h"
 #include "cli/attend.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/narrowing.h"
+#include "cli/registry.h"
 #include "cli/session.h"
 #include "os/random.h"
 #include "proto/convert.h"
@@ -21,6 +21,13 @@ struct Case {
   const pb::Contest* contest = nullptr;  // Null if it has left nothing.
   Index index = 0;
 };
+
+Status AskForIr(pb::Job& job) {
+  const StatusOr<const Backend*> backend = BackendNamed(job.backend());
+  if (backend.ok() && (*backend)->ask_for_ir != nullptr) return (*backend)->ask_for_ir(job);
+  return BadInput("it runs no MLIR tool whose passes can be shown; that takes a [{}] job",
+                  BackendWith(&Backend::ask_for_ir).name);
+}
 
 // The first case with artifacts, of this problem and config unless they are empty.
 StatusOr<Case> FindCase(const JobView& view, const std::string& problem,
@@ -141,7 +148,7 @@ class Ir : public Command {
     pb::Submission submission;
     pb::Job& job = *submission.mutable_job() = view_->job();
     const std::string id = JobId(view_->status().record());
-    RETURN_IF_ERROR(At("job " + id, command::AskForIr(job)));
+    RETURN_IF_ERROR(At("job " + id, AskForIr(job)));
     ASSIGN_OR_RETURN(const Case found, FindCase(*view_, problem, config));
     if (config.empty()) {
       if (found.contest == nullptr) {

@@ -1,8 +1,25 @@
-#include "backends/kernel/profiler.h"
 #include "cli/commands.h"
 #include "cli/embedded.h"
 #include "cli/registry.h"
 #include "cli/signals.h"
+#include "reports/export.h"
+#include "reports/html/job_page.h"
+
+namespace winnow {
+namespace {
+
+// Those that reports/export.cc lies below.
+void AddOtherFormats() {
+  static constexpr ExportFormat kPage[] = {
+      {"html", "the job's report", ".html", {}, ExportFormat::kWholeJob, html::WriteJobPage}};
+  AddExportFormats(kPage);
+  for (const Backend& backend : Backends()) {
+    if (backend.formats != nullptr) AddExportFormats(backend.formats());
+  }
+}
+
+}  // namespace
+}  // namespace winnow
 
 int main(int argc, char** argv) {
   using namespace winnow;
@@ -58,6 +75,6 @@ int main(int argc, char** argv) {
   };
   if (const std::optional<int> status = RunRole(argc, argv, AllRoles())) return *status;
   ExitOnSignals();
-  AddBackendFormats();
+  AddOtherFormats();
   return RunCommandLine(argc, argv, kCommands);
 }

@@ -1,5 +1,5 @@
-#include "backends/kernel/profiler.h"
 #include "cli/commands.h"
+#include "cli/registry.h"
 
 namespace winnow {
 namespace {
@@ -9,7 +9,7 @@ class Profiled : public Command {
   void Declare(Flags& flags) override { flags.Required("FILE", file_, "What a worker wrote"); }
 
   StatusOr<ExitStatus> Run() override {
-    RETURN_IF_ERROR(LaunchProfiled(file_));
+    RETURN_IF_ERROR(BackendWith(&Backend::launch_profiled).launch_profiled(file_));
     return ExitStatus::kSuccess;
   }
 

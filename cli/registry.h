@@ -1,29 +1,40 @@
-// The backends that this binary has. No other file outside backends/ names one.
+// The backends of cli/backends.def, and what takes a choice among them.
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "backends/backend.h"
 #include "backends/bench/read.h"
+#include "backends/description.h"
 #include "backends/draft.h"
 #include "backends/job_parts.h"
 #include "process/role.h"
 
 namespace winnow {
 
-// A TOML or T1 job file. The draft's kind and options are already set.
+std::span<const Backend> Backends();
+
+// Fails for a job from a newer winnow.
+StatusOr<const Backend*> BackendNamed(std::string_view name);
+
+// The first whose description has this member set. There must be one.
+template <typename Member>
+const Backend& BackendWith(Member Backend::* member) {
+  return *std::ranges::find_if(Backends(), member);
+}
+
+// A TOML job file, or one in a backend's own format. The draft's kind and options are already set.
 Status ReadJob(const Path& path, Draft& draft);
 Status ReadJob(const JobPart& part, Draft& draft);
 
-// The [bench] table of a job that has been read into the draft, if it has one.
+// Readies a job that has been read into the draft for a bench, and reads its [bench] table.
 Status ReadBenchOf(const Path& path, Draft& draft, BenchFile& file);
 
 // An OpenWorkload for any job.
 StatusOr<std::unique_ptr<Workload>> OpenAnyWorkload(const pb::Job& job, const Workspace& workspace);
 
 std::vector<Role> AllRoles();
-
-// Adds the HTML page and the backends' own export formats to those of reports/.
-void AddBackendFormats();
 
 }  // namespace winnow

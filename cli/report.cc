@@ -1,9 +1,8 @@
 #include <set>
 
-#include "backends/rocmlir/perf/perf_csv.h"
-#include "backends/rocmlir/reports/reports.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/registry.h"
 #include "cli/session.h"
 #include "reports/escape.h"
 #include "reports/html/job_page.h"
@@ -13,7 +12,7 @@
 namespace winnow {
 namespace {
 
-using Files = std::vector<rocmlir::ReportFile>;
+using Files = std::vector<ReportFile>;
 
 class Report : public Command {
  public:
@@ -39,10 +38,7 @@ class Report : public Command {
     if (one_page && ids_.size() != 1)
       return BadInput("these are several files; give --out a directory");
 
-    ASSIGN_OR_RETURN(Files files, csvs_.empty()
-                                      ? OfJobs(one_page)
-                                      : rocmlir::ReportsOfFiles({csvs_.begin(), csvs_.end()},
-                                                                {old_.begin(), old_.end()}));
+    ASSIGN_OR_RETURN(Files files, csvs_.empty() ? OfJobs(one_page) : OfCsvs());
     std::set<std::string> names;
     std::vector<std::string> paths;
     for (const auto& [name, text] : files) {
@@ -74,23 +70,23 @@ class Report : public Command {
         files.back().text += bytes;
         return OkStatus();
       }));
-      if (!one_page) RETURN_IF_ERROR(AddNightlyReports(*view, files));
+      if (!one_page) RETURN_IF_ERROR(AddBackendReports(*view, files));
     }
     return files;
   }
 
-  // Only a bench of rocMLIR has any.
-  static Status AddNightlyReports(const JobView& view, Files& files) {
-    ASSIGN_OR_RETURN(const auto csvs, rocmlir::PerfCsvs(view.job(), view.status()));
-    if (csvs.empty()) return OkStatus();
-    ASSIGN_OR_RETURN(const BenchTable bench, BenchTableOf(view.job(), view.status()));
-    for (const rocmlir::PerfCsv& csv : csvs) {
-      if (csv.rows.empty()) continue;
-      files.push_back({csv.name, csv.text});
-      ASSIGN_OR_RETURN(const Files more, rocmlir::ReportsOfBench(files.back(), bench, csv.rows));
-      files.insert(files.end(), more.begin(), more.end());
+  static Status AddBackendReports(const JobView& view, Files& files) {
+    for (const Backend& backend : Backends()) {
+      if (backend.report_job == nullptr) continue;
+      ASSIGN_OR_RETURN(Files more, backend.report_job(view));
+      std::ranges::move(more, std::back_inserter(files));
     }
     return OkStatus();
+  }
+
+  StatusOr<Files> OfCsvs() const {
+    return BackendWith(&Backend::report_csvs)
+        .report_csvs({csvs_.begin(), csvs_.end()}, {old_.begin(), old_.end()});
   }
 
   std::string Listing(const std::vector<std::string>& paths) const {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "backends/job_parts.h"
-#include "backends/replay/replay.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/parts.h"
@@ -145,7 +144,10 @@ class Replay : public Tune {
     flags.Required("FILE", file_, "T4 results or a Kernel Tuner cache, gzipped or not");
   }
   StatusOr<std::optional<JobParts>> ReadParts() const override { return std::nullopt; }
-  Status ReadFile(Draft& draft) override { return ReadRecording(file_, draft); }
+  Status ReadFile(Draft& draft) override {
+    ASSIGN_OR_RETURN(const Backend* backend, BackendNamed("replay"));
+    return backend->read_file(file_, draft);
+  }
 };
 
 }  // namespace

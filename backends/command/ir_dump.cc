@@ -72,8 +72,7 @@ Duration TimeToDump(const pb::CommandStage& stage) {
 
 Status AskForIr(pb::Job& job) {
   pb::CommandWork work;
-  if (job.backend() != "command" || !work.ParseFromString(job.work()) ||
-      !LastIrStage(work, work.stages_size())) {
+  if (!work.ParseFromString(job.work()) || !LastIrStage(work, work.stages_size())) {
     return BadInput("it runs no MLIR tool; name one in the [command] table: ir = [\"my-tool\"]");
   }
   work.set_always_ir(true);

@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "backends/artifacts.h"
+#include "backends/description.h"
 #include "backends/kernel/arena.h"
 #include "backends/kernel/loaded_kernel.h"
 #include "os/random.h"

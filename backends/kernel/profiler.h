@@ -12,9 +12,6 @@
 
 namespace winnow {
 
-// The command of this binary that calls LaunchProfiled. It is not for users.
-inline constexpr const char* kProfiledCommand = "profiled";
-
 // Fails if this machine lacks the profiler, so that it is known before any tuning.
 Status CheckProfiler(const pb::Kernel::Profiler& profiler, const Tools& tools);
 

@@ -89,7 +89,7 @@ class Doctor {
   const Installation& installation() const { return driver_->installation(); }
 
   StatusOr<Check> Devices() {
-    const auto& ids = examination_.work.gpus();
+    const auto& ids = examination_.gpus;
     ASSIGN_OR_RETURN(const Discovery found, ChooseGpus({ids.begin(), ids.end()}));
     if (found.gpus.empty()) return Found(kFailed, "no AMD GPU was found\n{}", found.why_none);
     std::map<std::string, int> counts;
@@ -109,7 +109,9 @@ class Doctor {
   }
 
   StatusOr<Check> FindTools() {
-    pb::Rocmlir work = examination_.work;
+    pb::Rocmlir work;
+    work.set_build_dir(examination_.build_dir);
+    work.mutable_gpus()->Assign(examination_.gpus.begin(), examination_.gpus.end());
     work.set_gpu_run_timeout_s(kTimeoutS);
     work.set_verify_timeout_s(2 * kTimeoutS);
     ASSIGN_OR_RETURN(Installation found, Installation::Open(work.build_dir(), {}, work.dialect()));

@@ -5,16 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "backends/description.h"
 #include "backends/rocmlir/reports/perf_table.h"
 #include "reports/html/grid.h"
 
 namespace winnow::rocmlir {
-
-// A file that a report consists of.
-struct ReportFile {
-  std::string name;
-  std::string text;
-};
 
 // The problems' keys, as a page shows them.
 struct ShownKeys {
