@@ -33,11 +33,10 @@ struct Placement {
   std::string card;  // UUID or PCI address; "cpu". The same card has the same name in every job.
   Kind kind = Kind::kGpu;
   pb::DeviceClass device_class;
-  // Digest of all that the worker brings to a result: tools, runtime, driver. A part before a "/"
-  // stands for the programs alone, in which the shards of a job must agree.
-  std::string environment;
-  std::string method;  // How it times, in a few words.
-  int shares = 1;      // How many of a sweep's cases may hold it at once.
+  std::string environment;  // Digest of all that the worker brings: tools, runtime, driver.
+  std::string programs;     // Of the part in which the shards of a job must agree, if any.
+  std::string method;       // How it times, in a few words.
+  int shares = 1;           // How many of a sweep's cases may hold it at once.
 };
 
 // What one call did.

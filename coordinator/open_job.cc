@@ -216,6 +216,7 @@ void OpenJob::Found(const pb::Answer::Device& device) {
     contest.set_problem(problem);
     *contest.mutable_device_class() = device.device_class();
     contest.set_environment(device.environment());
+    contest.set_programs(device.programs());
     contest.set_method(device.method());
     if (problem == 0 && job_.kind() == pb::Job::BENCH) NoteLostProblems(store_, account_, contest);
     store_.Add(contest, LineageOf(job_, contest));

@@ -31,7 +31,7 @@ Identity IdentityOf(const pb::Job& job, const pb::JobStatus& status) {
   std::set<std::string> programs;
   std::set<std::string> archs;
   for (const pb::Contest& contest : status.contests()) {
-    programs.insert(contest.environment().substr(0, contest.environment().find('/') + 1));
+    programs.insert(contest.programs());
     archs.insert(contest.device_class().arch());
   }
   const auto digest_of_all = [](const std::set<std::string>& texts) {

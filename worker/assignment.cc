@@ -75,6 +75,7 @@ pb::Answer Assignment::Acceptance() const {
     device.set_card(placement.card);
     *device.mutable_device_class() = placement.device_class;
     device.set_environment(placement.environment);
+    device.set_programs(placement.programs);
     device.set_method(placement.method);
   }
   return answer;

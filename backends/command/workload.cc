@@ -46,15 +46,15 @@ class CommandWorkload : public Workload {
       placements_.push_back(PlacementOn(device, job_, plan_, shares));
     ASSIGN_OR_RETURN(programs_,
                      Programs::Find(job_, plan_, workspace.files, placements_, launcher_));
+    const std::string programs = Digest().Add(programs_.digest()).Add(plan_.tools.digest).Hex();
     for (size_t i = 0; i < devices_.size(); ++i) {
       Digest digest;
-      digest.Add(devices_[i].software);
+      digest.Add(programs).Add(devices_[i].software);
       for (const std::string& name : plan_.work.inherited()) {
         if (plan_.inherited.contains(name)) digest.Add(name).Add(plan_.inherited[name]);
       }
-      placements_[i].environment = fmt::format(
-          "{:016x}/{}", Digest().Add(programs_.digest()).Add(plan_.tools.digest).Short(),
-          digest.Hex());
+      placements_[i].environment = digest.Hex();
+      placements_[i].programs = programs;
     }
     return OkStatus();
   }
