@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The peers of triton_tuning.py, and its re-timing. Each runs in a process of its own.
+"""The Triton peers of headline.py, and its re-timing. Each runs in a process of its own.
 
 Reads a task as JSON from stdin, and prints its result as JSON.
 """
@@ -98,8 +98,8 @@ def tune_gemm(job: Job, task: Values) -> list[Values]:
     return winners
 
 
-def retime(job: Job, task: Values) -> list[Values]:
-    """Median kernel durations in the profiler's trace. winnow's winner comes from its export."""
+def retime(job: Job, task: Values) -> list[list[float]]:
+    """Median durations in the profiler's trace: of winnow's export, and of the peer's winner."""
     ours = runpy.run_path(str(job.directory / "tuned.py"))["apply"](job.kernel)
     cache = torch.empty(256 << 20, dtype=torch.int8, device="cuda")
     results = []
@@ -124,7 +124,7 @@ def retime(job: Job, task: Values) -> list[Values]:
         times: dict[str, list[float]] = {name: [] for name in launches}
         for name, (_, span_us) in zip(order, spans[1::2], strict=True):
             times[name].append(span_us * 1000)
-        results.append({name: statistics.median(values) for name, values in times.items()})
+        results.append([statistics.median(values) for values in times.values()])
     return results
 
 

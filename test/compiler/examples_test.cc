@@ -83,7 +83,7 @@ INSTANTIATE_TEST_SUITE_P(, Examples,
 TEST_P(Examples, CompileToCodeObjects) {
   if (GetParam().machine == EM_CUDA && !HasNvrtc()) GTEST_SKIP() << "needs NVRTC";
   for (const Path& example : kGpuExamples) Check(example, 3);
-  Check("bench/salted", 7);
+  Check("bench/kernels/salted", 7);
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
-"""What gpu_tuning.py holds winnow against, on an NVIDIA GPU. Needs CuPy and cuda-bindings.
+"""The CUDA peers of headline.py, and its re-timing. Each runs in a process of its own.
 
-Usage: gpu_peers.py METHOD TASK.json RESULT.json
-
-Each method runs in a process of its own, so that it starts cold and leaves the GPU free.
+Reads a task as JSON from stdin, and prints its result as JSON. Needs CuPy and cuda-bindings.
 """
 
 # The GPU's packages are not installed where types are checked.
@@ -16,8 +14,8 @@ import random
 import statistics
 import sys
 import time
+import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -26,47 +24,35 @@ from typing import Any
 import numpy as np
 
 Config = dict[str, int]
-Task = dict[str, Any]  # example, source, variables, constraints, configs, kernel_tuner_backend
+Task = dict[str, Any]  # shapes, configs and, to be re-timed, winners
 
 
-@dataclass
 class Kernel:
-    """An example's job, in Kernel Tuner's terms."""
+    """The kernel of a job file, on one shape."""
 
-    name: str
-    size: tuple[int, int]
-    block: list[str]
-    tile_x: list[str]
-    tile_y: list[str]
-    arguments: list[Any]
-    constants: dict[str, Any] = field(default_factory=dict)
-    options: list[str] = field(default_factory=list)
+    def __init__(self, directory: Path, shape: dict[str, Any]) -> None:
+        job = tomllib.loads((directory / "job.toml").read_text())
+        self.table, self.shape, self.constraints = job["kernel"], shape, job["constraints"]
+        self.name = self.table["name"]
+        self.source = (directory / self.table["source"]).read_text()
+        self.options = [f"-D{name}={shape[name]}" for name in self.table.get("defines", [])]
+        values = [(argument, self.make(argument)) for argument in self.table["arguments"]]
+        self.arguments = [value for argument, value in values if "symbol_only" not in argument]
+        self.constants = {a["symbol"]: value for a, value in values if "symbol" in a}
 
+    def evaluate(self, expression: object, config: Config) -> int:
+        return int(eval(str(expression), {"ceil": math.ceil}, self.shape | config))
 
-def describe(task: Task) -> Kernel:
-    generator = np.random.default_rng(1)
-    shape = task["variables"]
+    def make(self, argument: dict[str, Any]) -> Any:
+        dtype = np.dtype(argument["type"])
+        if "value" in argument:
+            return dtype.type(self.evaluate(argument["value"], {}))
+        noise = np.random.default_rng(1).random(self.evaluate(argument["size"], {}), dtype)
+        low, high = argument.get("low", 0), argument.get("high", 1)
+        return noise * (high - low) + low
 
-    def noise(count: int) -> Any:
-        return generator.random(count, np.float32) * 2 - 1
-
-    def scalars(*names: str) -> list[Any]:
-        return [np.int32(shape[name]) for name in names]
-
-    tiled = ["THREADS_X", "THREADS_Y"], ["THREADS_X", "WORK_X"], ["THREADS_Y", "WORK_Y"]
-    if task["example"] == "gemm":
-        m, n, k = shape["M"], shape["N"], shape["K"]
-        buffers = [np.zeros(m * n, np.float32), noise(m * k), noise(k * n)]
-        return Kernel("gemm", (n, m), *tiled, buffers + scalars("M", "N", "K"))
-    if task["example"] == "convolution":
-        width, height, side = shape["WIDTH"], shape["HEIGHT"], shape["FILTER"]
-        image = noise((width + side - 1) * (height + side - 1))
-        arguments = [np.zeros(width * height, np.float32), image, *scalars("WIDTH", "HEIGHT")]
-        weights = {"weights": noise(side * side)}
-        return Kernel("convolve", (width, height), *tiled, arguments, weights, [f"-DFILTER={side}"])
-    buffers = [np.zeros(shape["M"], np.float32), noise(shape["M"] * shape["N"])]
-    arguments = buffers + scalars("M", "N")
-    return Kernel("sum_rows", (shape["M"], 1), ["LANES", "ROWS"], ["ROWS"], ["ROWS"], arguments)
+    def sizes(self, key: str, config: Config) -> tuple[int, ...]:
+        return tuple(self.evaluate(axis, config) for axis in self.table[key])
 
 
 def compile_config(source: str, options: list[str], config: Config) -> tuple[bytes, float]:
@@ -86,22 +72,20 @@ def compile_config(source: str, options: list[str], config: Config) -> tuple[byt
 
 
 class Gpu:
-    """A task's configs, compiled on all cores, and its buffers."""
+    """Configs, compiled on all cores, and their buffers."""
 
-    def __init__(self, task: Task) -> None:
-        self.kernel = describe(task)
+    def __init__(self, kernel: Kernel, configs: list[Config]) -> None:
+        self.kernel = kernel
         # The pool forks before this process starts the driver.
         with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
             import cupy
 
             self.cupy = cupy
             options = [f"-arch=sm_{cupy.cuda.Device().compute_capability}", *self.kernel.options]
-            build = partial(compile_config, Path(task["source"]).read_text(), options)
-            built = pool.map(build, task["configs"], chunksize=1)
+            build = partial(compile_config, kernel.source, options)
+            built = pool.map(build, configs, chunksize=1)
         self.compile_cpu_s = sum(seconds for _, seconds in built)
-        self.programs = [
-            (config, cubin) for config, (cubin, _) in zip(task["configs"], built, strict=True)
-        ]
+        self.programs = [(config, cubin) for config, (cubin, _) in zip(configs, built, strict=True)]
         self.arguments = tuple(cupy.asarray(a) if a.ndim else a for a in self.kernel.arguments)
         cupy.cuda.Device().synchronize()
         self.stream = cupy.cuda.Stream(non_blocking=True)
@@ -116,9 +100,7 @@ class Gpu:
             cuda.runtime.memcpy(
                 address, values.ctypes.data, values.nbytes, cuda.runtime.memcpyHostToDevice
             )
-        tiles = [math.prod(config[n] for n in names) for names in (kernel.tile_x, kernel.tile_y)]
-        grid = tuple(math.ceil(size / tile) for size, tile in zip(kernel.size, tiles, strict=True))
-        block = tuple(config[name] for name in kernel.block)
+        grid, block = kernel.sizes("grid", config), kernel.sizes("block", config)
         function = module.get_function(kernel.name)
         return partial(function, grid, block, self.arguments, stream=self.stream)
 
@@ -140,27 +122,28 @@ class Gpu:
         return partial(self.stream.end_capture().launch, self.stream)
 
 
-def kernel_tuner(task: Task) -> dict[str, Any]:
+def kernel_tuner(kernel: Kernel, task: Task) -> list[Config]:
     """Brute force with its defaults, and without verification, which would slow it down."""
     # It imports PyTorch wherever that is installed, which takes seconds and is of no use here.
     sys.modules["torch"] = None  # type: ignore[assignment]
     from kernel_tuner import tune_kernel
 
-    kernel, configs = describe(task), task["configs"]
+    configs = task["configs"]
     parameters = {name: sorted({config[name] for config in configs}) for name in configs[0]}
     results, _ = tune_kernel(
         kernel.name,
-        Path(task["source"]).read_text(),
-        kernel.size,
+        kernel.source,
+        partial(kernel.sizes, "grid"),
         kernel.arguments,
         parameters,
-        restrictions=task["constraints"],
-        block_size_names=kernel.block,
-        grid_div_x=kernel.tile_x,
-        grid_div_y=kernel.tile_y,
+        restrictions=kernel.constraints,
+        block_size_names=kernel.table["block"],
+        grid_div_x=[],
+        grid_div_y=[],
+        grid_div_z=[],
         cmem_args=kernel.constants or None,
         compiler_options=["--std=c++17", *kernel.options],
-        lang=task["kernel_tuner_backend"],
+        lang="NVCUDA",  # A little faster than its CuPy backend.
         strategy="brute_force",
         quiet=True,
     )
@@ -168,16 +151,12 @@ def kernel_tuner(task: Task) -> dict[str, Any]:
     if len(timed) != len(configs):
         raise RuntimeError(f"Kernel Tuner timed {len(timed)} configs, not {len(configs)}")
     best = min(timed, key=itemgetter("time"))
-    return {
-        "winner": {name: int(best[name]) for name in parameters},
-        "time_ns": float(best["time"]) * 1e6,
-        "compile_s": sum(result["compile_time"] for result in timed) / 1e3,
-    }
+    return [{name: int(best[name]) for name in parameters}]
 
 
-def rocmlir(task: Task) -> dict[str, Any]:
+def rocmlir(kernel: Kernel, task: Task) -> list[Config]:
     """Compiles in parallel, then gives each config 25 ms of warm-up and 100 ms of timing."""
-    gpu = Gpu(task)
+    gpu = Gpu(kernel, task["configs"])
 
     def run_for(launch: Callable[[], None], seconds: float) -> list[float]:
         end = time.perf_counter() + seconds
@@ -192,20 +171,22 @@ def rocmlir(task: Task) -> dict[str, Any]:
         launch = gpu.load(config, cubin)
         run_for(launch, 0.025)
         times.append(statistics.median(run_for(launch, 0.100)))
-    return {"winner": task["configs"][times.index(min(times))], "time_ns": min(times) * 1e6}
+    return [task["configs"][times.index(min(times))]]
 
 
-def floor(task: Task) -> dict[str, Any]:
+def floor(kernel: Kernel, task: Task) -> dict[str, float]:
     """The CPU time of all compiles, and the device time of one launch of each config."""
-    gpu = Gpu(task)
+    gpu = Gpu(kernel, task["configs"])
     launches_ms = sum(gpu.time_ms(gpu.load(*program))[0] for program in gpu.programs)
     return {"compile_cpu_s": gpu.compile_cpu_s, "launches_s": launches_ms / 1e3}
 
 
-def retime(task: Task) -> dict[str, Any]:
-    """The median time of each config over rounds in shuffled order, after as many to warm up."""
+def retime(kernel: Kernel, task: Task) -> list[float]:
+    """The median time of each winner over rounds in shuffled order, after as many to warm up."""
     rounds = 100
-    gpu = Gpu(task)
+    winners = task["winners"]
+    distinct = [config for i, config in enumerate(winners) if config not in winners[:i]]
+    gpu = Gpu(kernel, distinct)
     launches = [gpu.load(*program) for program in gpu.programs]
     count = math.ceil(2.0 / min(gpu.time_ms(launches[0], 10)))
     batches = [gpu.batch(launch, count) for launch in launches]
@@ -215,10 +196,11 @@ def retime(task: Task) -> dict[str, Any]:
         for i in order.sample(range(len(batches)), len(batches)):
             # The second is queued while the first runs, so it never waits for the host.
             samples[i].append(gpu.time_ms(batches[i], 2)[1])
-    return {"times_ns": [statistics.median(own[rounds:]) / count * 1e6 for own in samples]}
+    times = [statistics.median(own[rounds:]) / count * 1e6 for own in samples]
+    return [times[distinct.index(config)] for config in winners]
 
 
 if __name__ == "__main__":
-    methods = {method.__name__: method for method in (kernel_tuner, rocmlir, floor, retime)}
-    result = methods[sys.argv[1]](json.loads(Path(sys.argv[2]).read_text()))
-    Path(sys.argv[3]).write_text(json.dumps(result))
+    work = {"kernel-tuner": kernel_tuner, "rocmlir": rocmlir, "floor": floor, "retime": retime}
+    given = json.load(sys.stdin)
+    print(json.dumps(work[sys.argv[1]](Kernel(Path(sys.argv[2]), given["shapes"][0]), given)))
