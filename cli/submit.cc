@@ -55,11 +55,9 @@ StatusOr<ExitStatus> SubmitCommand::Run() {
   }
   RETURN_IF_ERROR(conclusion_.Prepare(draft.job));
   RETURN_IF_ERROR(Complete(draft, dry_run_));
-  if (dry_run_) {
-    RETURN_IF_ERROR(DescribeSize(draft));
-    return ExitStatus::kSuccess;
-  }
+  if (dry_run_) RETURN_IF_ERROR(DescribeSize(draft));
   RETURN_IF_ERROR(draft.unrunnable);
+  if (dry_run_) return ExitStatus::kSuccess;
 
   conclusion_.RemoveOldReports();
   return Conduct(std::move(draft));
@@ -121,7 +119,6 @@ Status Submitting::DescribeSize(const Draft& draft) const {
     ASSIGN_OR_RETURN(const uint64_t known, CountSpace(job));
     count = std::to_string(known);
   }
-  if (!draft.unrunnable.ok()) Say("the job cannot run as it is: " + Message(draft.unrunnable));
   if (session_.json()) {
     std::string name;
     AppendJsonString(job.name(), name);

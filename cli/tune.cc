@@ -106,7 +106,7 @@ class Tune : public SubmitCommand {
       part_ = &file.parts[at];
       RETURN_IF_ERROR(At("part " + part_->name, Compose(drafts[at])));
       RETURN_IF_ERROR(At("part " + part_->name, Adapt(file, *part_, drafts[at].job)));
-      if (!dry_run_) RETURN_IF_ERROR(At("part " + part_->name, drafts[at].unrunnable));
+      RETURN_IF_ERROR(At("part " + part_->name, drafts[at].unrunnable));
     }
     if (publishing_.publishes()) RETURN_IF_ERROR(CheckApart(file, drafts));
     if (dry_run_) return DescribeParts(drafts);

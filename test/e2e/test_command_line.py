@@ -34,6 +34,19 @@ def test_the_size_is_known_before_anything_runs(winnow):
     assert not (winnow.directory / ".winnow").exists()
 
 
+def test_a_dry_run_fails_if_the_job_could_not_run(winnow):
+    space = {"TuningParameters": [{"Name": "A", "Values": "[1, 2]"}]}
+    kernel = {"Language": "HIP", "KernelName": "k", "KernelFile": "k.cu", "ProblemSize": [8]}
+    winnow.write(
+        "t1.json", json.dumps({"ConfigurationSpace": space, "KernelSpecification": kernel})
+    )
+    winnow.write("parts.toml", '[[parts]]\njob = "t1.json"')
+    for job in ("t1.json", "parts.toml"):
+        assert "cannot find the kernel k.cu" in winnow.run("tune", job, "--dry-run", status=2).err
+    winnow.write("k.cu", "")
+    assert winnow.json("tune", "t1.json", "--dry-run")["configs"] == 2
+
+
 @pytest.mark.parametrize("name, count", [("convolution", 4362), ("dedispersion", 11130)])
 def test_published_t1_files_are_listed(winnow, recordings, name, count):
     assert winnow.run("space", recordings / f"{name}_T1.json", "--count").out == f"{count}\n"
