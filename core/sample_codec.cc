@@ -174,7 +174,8 @@ StatusOr<std::vector<double>> DecodeSamples(std::string_view bytes) {
   if (parts >= kParts.size() || order > kMostOrder) return damaged();
   while (samples_ns.size() <= last && !reader.damaged()) {
     const int64_t ticks = tick == 0 ? 0 : UnZigZag(reader.Get(static_cast<int>(order)));
-    samples_ns.push_back(centre_ns + static_cast<double>(ticks) * tick / kParts[parts]);
+    const double sample = centre_ns + static_cast<double>(ticks) * tick / kParts[parts];
+    samples_ns.push_back(std::max(sample, 0.0));
   }
   if (reader.damaged()) return damaged();
   return samples_ns;

@@ -9,9 +9,10 @@ namespace winnow::rocmlir {
 namespace {
 
 std::optional<double> ParseTime(std::string_view text) {
+  constexpr double kLongest = 1e15;  // Days, even in nanoseconds.
   double time = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), time);
-  if (error != std::errc() || end != text.end() || !std::isfinite(time) || time < 0) return {};
+  if (error != std::errc() || end != text.end() || !(time >= 0 && time < kLongest)) return {};
   return time;
 }
 

@@ -15,16 +15,17 @@ namespace {
 // The numbers under `heading`, in the rows whose cell under `name` is `wanted`.
 std::vector<double> Numbers(std::string_view text, const std::string& name,
                             const std::string& heading, bool (*wanted)(std::string_view)) {
-  size_t names = 0;
-  size_t values = 0;
   const auto is_header = [&](std::vector<std::string>& row) {
-    names = std::ranges::find(row, name) - row.begin();
-    values = std::ranges::find(row, heading) - row.begin();
-    return std::max(names, values) < row.size();
+    return std::ranges::count(row, name) > 0 && std::ranges::count(row, heading) > 0;
   };
   Sheet sheet;
   std::vector<double> numbers;
   if (!ReadCells(text, is_header, sheet).ok()) return numbers;
+  const auto place = [&](const std::string& column) -> size_t {
+    return std::ranges::find(sheet.columns, column, &Sheet::Column::name) - sheet.columns.begin();
+  };
+  const size_t names = place(name);
+  const size_t values = place(heading);
   for (size_t row = 0; row < sheet.lines.size(); ++row) {
     if (!wanted(sheet.at(row, names).spelling)) continue;
     if (!absl::SimpleAtod(sheet.at(row, values).spelling, &numbers.emplace_back())) return {};

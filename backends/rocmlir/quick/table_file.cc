@@ -103,7 +103,11 @@ Status TableFile::Replace(const std::string& opening, const std::string& closing
   };
   if (const size_t begin = text_.find(opening); begin != std::string::npos) {
     const size_t last = text_.find(closing, begin);
-    if (last == std::string::npos) {
+    // The closing of a later piece would take all between the two along.
+    static const RE2 kLater(R"(// BEGIN_|\{"gfx|#endif)", RE2::Latin1);
+    if (last == std::string::npos ||
+        RE2::PartialMatch(text_.substr(begin + 1, text_.find_first_of("\r\n", last) - begin - 1),
+                          kLater)) {
       return BadInput("line {}: '{}' has no '{}' after it; restore the file",
                       1 + std::count(text_.begin(), text_.begin() + begin, '\n'), opening, closing);
     }

@@ -3,9 +3,11 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <re2/re2.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <map>
+#include <sstream>
 
 #include "backends/text_file.h"
 #include "backends/triton/gemm/config.h"
@@ -107,6 +109,33 @@ Status ReadRow(const YAML::Node& node, bool configs, Size& size) {
   return configs ? row.GetConfig(size.config) : OkStatus();
 }
 
+// At a comma outside brackets, yaml-cpp finds empty documents for ever. This throws there.
+class CommaFinder : public YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(start_, mark.pos) == mark.pos) throw YAML::Exception(mark, "a stray comma");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+  int start_ = -1;
+};
+
+std::vector<YAML::Node> DocumentsOf(const std::string& text) {
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  for (CommaFinder finder; parser.HandleNextDocument(finder);) continue;
+  return YAML::LoadAll(text);
+}
+
 }  // namespace
 
 StatusOr<std::vector<Size>> ReadSizeFile(const Path& path, bool configs) {
@@ -125,7 +154,7 @@ StatusOr<std::vector<Size>> ReadSizeFile(const Path& path, bool configs) {
     return At(size.place, ReadRow(node, configs, size));
   };
   try {
-    for (const YAML::Node& document : YAML::LoadAll(text)) {
+    for (const YAML::Node& document : DocumentsOf(text)) {
       if (!document.IsSequence()) {
         RETURN_IF_ERROR(add(document));
         continue;
