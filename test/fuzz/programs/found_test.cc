@@ -1,0 +1,51 @@
+// One case of each kind of fault that fuzzing has found in a reader.
+#include <gmock/gmock.h>
+
+#include "backends/rocmlir/perf/profile.h"
+#include "backends/rocmlir/quick/table_file.h"
+#include "backends/rocmlir/reading.h"
+#include "backends/triton/gemm/sizes.h"
+#include "core/sample_codec.h"
+#include "test/fuzz/targets.h"
+
+namespace winnow::fuzz {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::Ge;
+using testing::HasSubstr;
+
+TEST(GemmSizes, ACommaAfterARowIsRefusedAtOnce) {
+  const Path file = Saved("sizes.yaml", "# pasted from a Python list\n{M: 1},\n{M: 2},\n");
+  EXPECT_THAT(Message(gemm::ReadSizeFile(file, /*configs=*/false).status()),
+              HasSubstr("sizes.yaml:2: this is not YAML (a stray comma)"));
+}
+
+TEST(Profiles, ColumnsAreFoundWithoutQuotesAndAfterUnnamedOnes) {
+  EXPECT_EQ(rocmlir::KernelTimeNs(",Name,Calls,AverageNs\n,a,7,1500\n,b,7,20\n"), 1520);
+  EXPECT_EQ(rocmlir::BankConflicts("Counter_Name,Counter_Value\nLDSBankConflict,3\n"), 3);
+}
+
+TEST(Readings, NoSampleIsTooLongToCount) {
+  EXPECT_THAT(rocmlir::ParseReading("c\t[1,1,1e308]\t1000000")->samples_ns, ElementsAre(1e6));
+  EXPECT_FALSE(rocmlir::ParseReading("c\t1e300"));
+}
+
+TEST(QuickTables, AnEntryThatIsCutShortDoesNotTakeTheNextAlong) {
+  rocmlir::TableFile table("{\"gfx942_gemm_f16\", {A, B},\n{\"gfx90a_gemm_f16\", {C, D}},\n");
+  EXPECT_THAT(Message(table.Put(rocmlir::Operation::kGemm, {"gfx942", "f16", {"v3:1"}})),
+              HasSubstr("line 1: '{\"gfx942_gemm_f16\"' has no '}}'"));
+}
+
+TEST(Samples, DamageMakesNoneNegative) {
+  const std::string sound = EncodeSamples(std::vector<double>{0, 900, 1000, 1100});
+  for (size_t bit = 0; bit < 8 * sound.size(); ++bit) {
+    std::string bytes = sound;
+    bytes[bit / 8] = static_cast<char>(bytes[bit / 8] ^ 1 << bit % 8);
+    EXPECT_THAT(DecodeSamples(bytes).value_or(std::vector<double>()), Each(Ge(0))) << bit;
+  }
+}
+
+}  // namespace
+}  // namespace winnow::fuzz
