@@ -4,8 +4,11 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/duration_flag.h"
 #include "cli/embedded.h"
 #include "coordinator/rights.h"
+#include "db/rows.h"
+#include "os/clock.h"
 #include "proto/rpc/access_file.h"
 #include "reports/escape.h"
 
@@ -19,20 +22,23 @@ std::string RoleOf(const pb::Grant& grant) {
 // Names and pools hold nothing that JSON would escape.
 std::string Json(const pb::Grant& grant) {
   return fmt::format(
-      R"({{"name":"{}","role":"{}","pools":{},"max_priority":{},"publish":{},"issued_unix_ms":{}}})",
+      R"({{"name":"{}","role":"{}","pools":{},"max_priority":{},"publish":{},"issued_unix_ms":{},)"
+      R"("expires_unix_ms":{}}})",
       grant.name(), RoleOf(grant),
       grant.pools().empty() ? "null" : fmt::format("[\"{}\"]", fmt::join(grant.pools(), "\",\"")),
       grant.role() == pb::Grant::CLIENT ? std::to_string(grant.max_priority()) : "null",
-      grant.may_publish(), grant.issued_unix_ms());
+      grant.may_publish(), grant.issued_unix_ms(),
+      grant.expires_unix_ms() != 0 ? std::to_string(grant.expires_unix_ms()) : "null");
 }
 
 std::string Text(const pb::Grant& grant) {
   return fmt::format(
-      "{:<16} {:<8} {}{}{}", grant.name(), RoleOf(grant),
+      "{:<16} {:<8} {}{}{}{}", grant.name(), RoleOf(grant),
       grant.pools().empty() ? "every pool" : fmt::format("pool {}", fmt::join(grant.pools(), ",")),
       grant.role() == pb::Grant::CLIENT ? fmt::format(", priority up to {}", grant.max_priority())
                                         : "",
-      grant.may_publish() ? ", may publish" : "");
+      grant.may_publish() ? ", may publish" : "",
+      grant.expires_unix_ms() != 0 ? ", until " + DateText(grant.expires_unix_ms()) : "");
 }
 
 class Token : public Command {
@@ -45,6 +51,8 @@ class Token : public Command {
     flags.List("--pool LIST", pools_, "Its pools (default: \"default\"; for a reader, all)");
     flags.Optional("--max-priority N", max_priority_, -1000, 1000, "For a client (default: 0)");
     flags.Switch("--publish", publish_, "Give it the right to publish");
+    flags.Optional("--expires TIME", expires_,
+                   "Refuse it after this long, such as 90d (default: never)");
     flags.Optional("--out FILE", out_, "The access file to write; - is stdout");
     flags.Switch("--json", json_, "Print the result as JSON");
   }
@@ -83,6 +91,10 @@ class Token : public Command {
     }
     grant.set_max_priority(static_cast<int>(max_priority_));
     grant.set_may_publish(publish_);
+    if (!expires_.empty()) {
+      ASSIGN_OR_RETURN(const Duration life, DurationFlag("--expires", expires_));
+      grant.set_expires_unix_ms(NowUnixMs() + life / std::chrono::milliseconds(1));
+    }
     RETURN_IF_ERROR(CheckGrant(grant));
     return grant;
   }
@@ -117,6 +129,7 @@ class Token : public Command {
   std::vector<std::string> pools_;
   int64_t max_priority_ = 0;
   bool publish_ = false;
+  std::string expires_;
   std::string out_;
   bool json_ = false;
 };

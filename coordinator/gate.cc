@@ -1,6 +1,8 @@
 #include "coordinator/gate.h"
 
 #include "coordinator/rights.h"
+#include "db/rows.h"
+#include "os/clock.h"
 #include "proto/rpc/channel.h"
 
 namespace winnow {
@@ -96,12 +98,17 @@ void Gate::Refused(const Status& why, const std::string& peer) {
 
 StatusOr<pb::Grant> Gate::Identify(std::string_view authorization) const {
   constexpr std::string_view kScheme = "Bearer ";
-  if (authorization.starts_with(kScheme)) {
-    if (auto grant = keyring_.Find(authorization.substr(kScheme.size()))) return *std::move(grant);
+  const auto refusal = [](const std::string& why) {
+    return absl::UnauthenticatedError(why + "; get a new access file from `winnow token issue`");
+  };
+  std::optional<pb::Grant> grant;
+  if (authorization.starts_with(kScheme))
+    grant = keyring_.Find(authorization.substr(kScheme.size()));
+  if (!grant) return refusal("the coordinator does not know this token, or has revoked it");
+  if (const int64_t end = grant->expires_unix_ms(); end != 0 && end <= NowUnixMs()) {
+    return refusal(fmt::format("the token \"{}\" expired at {}", grant->name(), DateText(end)));
   }
-  return absl::UnauthenticatedError(
-      "the coordinator does not know this token, or has revoked it; get a new access file from "
-      "`winnow token issue`");
+  return *std::move(grant);
 }
 
 }  // namespace winnow

@@ -96,6 +96,10 @@ Status CheckGrant(const pb::Grant& grant) {
   if (grant.role() != pb::Grant::CLIENT && grant.max_priority() != 0) {
     return BadInput("--max-priority is for client tokens");
   }
+  // A token is checked as each call begins, and a worker makes one call for as long as it runs.
+  if (grant.role() == pb::Grant::WORKER && grant.expires_unix_ms() != 0) {
+    return BadInput("a worker's token cannot expire; revoke it when its time comes");
+  }
   if (grant.may_publish() && (kClients & 1U << grant.role()) == 0) {
     return BadInput("--publish is for client and operator tokens");
   }

@@ -49,11 +49,14 @@ class Service : public pb::Coordinator::Service {
                       pb::Blob* blob) override {
     return gate_.Serve(context, [&](const pb::Grant&) {
       int64_t room = max_upload_mib_ << 20;
+      const bool remote = !context->peer().starts_with("unix:");
       const auto next = [&](std::string& bytes) -> StatusOr<bool> {
         pb::Piece piece;
         if (!reader->Read(&piece)) return context->IsCancelled() ? StatusOr<bool>(Gone()) : false;
         bytes = std::move(*piece.mutable_data());
         room -= std::ssize(bytes);
+        // So that no token can stop the others' jobs by filling the disk.
+        if (remote) RETURN_IF_ERROR(coordinator_.blobs().CheckSpare(bytes.size()));
         if (room >= 0) return true;
         return BadInput("the coordinator takes files of up to {} MiB; its --max-upload raises that",
                         max_upload_mib_);

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "core/digest.h"
 
 namespace winnow {
@@ -36,6 +38,16 @@ std::vector<BlobDirectory::Unused> BlobDirectory::UnusedSince(int64_t unix_ms) c
     unused.push_back({file.path(), static_cast<uint64_t>(facts.st_size)});
   }
   return unused;
+}
+
+Status BlobDirectory::CheckSpare(uint64_t bytes) const {
+  std::error_code error;
+  const std::filesystem::space_info disk = std::filesystem::space(root_, error);
+  if (error) return Broken("cannot measure the store's disk: {}", error.message());
+  if (disk.available >= bytes + std::min<uint64_t>(disk.capacity / 20, 1 << 30)) return OkStatus();
+  return Broken(
+      "the store's disk is too full for this job's files, since the rest is kept for results; "
+      "make space there, as with `winnow prune`");
 }
 
 StatusOr<std::string> BlobDirectory::Add(const Source& next) const {

@@ -24,6 +24,10 @@ class BlobDirectory {
   // Stores the blob durably and returns its digest.
   StatusOr<std::string> Add(const Source& next) const;
 
+  // Fails if this many more bytes would leave the disk less than a twentieth of itself or 1 GiB,
+  // whichever is smaller.
+  Status CheckSpare(uint64_t bytes) const;
+
   struct Unused {
     Path path;
     uint64_t bytes = 0;

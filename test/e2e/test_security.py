@@ -92,6 +92,18 @@ def test_revoking_a_token_ends_its_streams_for_good(winnow, cluster):
     assert "revoked" in winnow.run("status", "--access", ci, status=3).err
 
 
+def test_a_token_works_until_it_expires(winnow, cluster):
+    lasting, brief = cluster.issue("a", "--expires", "90d"), cluster.issue("b", "--expires", "1ms")
+    cluster.coordinator.restart()
+    winnow.run("status", "--access", lasting)
+    assert '"b" expired at' in winnow.run("status", "--access", brief, status=3).err
+    out = winnow.run("token", "list", "--store", cluster.store, "--json").out
+    grant = json.loads(out.splitlines()[0])
+    assert round((grant["expires_unix_ms"] - grant["issued_unix_ms"]) / 86_400_000) == 90
+    worker = ["c", "--role", "worker", "--expires", "1d", "--store", cluster.store, "--out", "-"]
+    assert "cannot expire" in winnow.run("token", "issue", *worker, status=2).err
+
+
 def test_a_limited_client_stays_within_its_grant(winnow, cluster):
     job = shell_job(winnow, "true")
     winnow.run("sweep", job, "--detach")

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import time
 
@@ -120,6 +121,19 @@ def small_disk(winnow):
         pytest.skip("mounting is not allowed here")
     yield store
     subprocess.run(["umount", "--lazy", store], check=True)
+
+
+def test_uploads_leave_room_for_results(winnow, small_disk, cluster):
+    cluster.add_worker()
+    job = winnow.write(
+        "job.toml", '[parameters]\nN = [1]\n[command]\nrun = ["true"]\nfiles = ["data"]'
+    )
+    free = shutil.disk_usage(small_disk).free
+    (winnow.directory / "data").write_bytes(os.urandom(free - (200 << 10)))
+    assert "kept for results" in winnow.run("sweep", job, status=3).err
+    assert not list((small_disk / "blobs").iterdir())
+    (winnow.directory / "data").write_bytes(os.urandom(free // 2))
+    winnow.run("sweep", job)
 
 
 def test_a_full_disk_stops_intake_until_there_is_space(winnow, small_disk, cluster):
