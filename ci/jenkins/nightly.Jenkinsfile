@@ -16,7 +16,7 @@ pipeline {
     stage('Benchmark') {
       steps {
         script {
-          def found = sh(returnStatus: true, script: 'rm -f report.html; winnow fetch "$DB" --max-age 30d --out db.json')
+          def found = sh(returnStatus: true, script: 'rm -f report.html; winnow fetch "$DB" --for "$JOB" --max-age 30d --out db.json')
           if (found == 0) {
             sh 'winnow bench "$JOB" --db "$DB" --out report.html'
           } else if (found == 2) {
@@ -27,7 +27,7 @@ pipeline {
           }
         }
       }
-      post { always { archiveArtifacts 'report.html' } }
+      post { always { archiveArtifacts artifacts: 'report.html', allowEmptyArchive: true } }
     }
   }
 }

@@ -1,4 +1,5 @@
 // Tunes on a winnow cluster, publishes the DB, and runs rocMLIR's sweeps. The agent needs no GPU.
+// Put your own stage that builds rocMLIR in build/ before these.
 // A stage that fails makes the build fail, and leaves the others running.
 pipeline {
   agent any

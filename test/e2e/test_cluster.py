@@ -2,18 +2,15 @@
 
 import json
 import os
-import re
-import shutil
 import signal
 import socket
-import subprocess
 import threading
 import time
 from pathlib import Path
 
 import pytest
 from cluster import AS_SELF, Daemon
-from conftest import BUILD, ROOT, lines_of, wait_until
+from conftest import lines_of, wait_until
 from test_sweep import outcomes, shell_job
 from wire import Wire, pb
 
@@ -29,19 +26,6 @@ def finish(process, status=0):
     out, err = process.communicate(timeout=120)
     assert process.returncode == status, out + err
     return out
-
-
-def test_the_quick_start_works_as_written(winnow):
-    manual = (ROOT / "docs/cluster.md").read_text()
-    script = re.search(r"```sh\n(.*?)```", manual, re.DOTALL)[1]
-    shutil.copytree(ROOT / "examples", winnow.directory / "examples")
-    env = {**winnow.env, "PATH": f"{BUILD}:{winnow.env['PATH']}"}
-    env["XDG_STATE_HOME"] = str(winnow.directory / "state")
-    options = {"cwd": winnow.directory, "env": env, "capture_output": True, "text": True}
-    run = subprocess.run(["bash", "-ec", script], timeout=300, check=False, **options)
-    assert run.returncode == 0, run.stderr
-    assert winnow.json("status", "1", "--store", "cluster")["counts"]["ok"] > 0
-    assert not winnow.processes()
 
 
 def test_a_job_spreads_over_workers_and_the_store_flag_joins_the_coordinator(winnow, cluster):

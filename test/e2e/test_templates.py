@@ -1,4 +1,4 @@
-"""The templates in ci/ and the guides: their form, and the commands in them."""
+"""The templates in ci/: their form, and the commands in them."""
 
 import re
 import shlex
@@ -10,6 +10,7 @@ import yaml
 from cluster import AS_SELF, Daemon
 from conftest import BUILD, ROOT
 from rocmlir import Build
+from shell import shell, succeed
 
 CI = ROOT / "ci"
 # The sweep of N=3 fails.
@@ -22,28 +23,6 @@ JOB = """
     check = ["test", "{N}", "!=", "3"]
     metric = 'time_ns=(\\S+)'
 """
-
-
-def shell(winnow, script, **variables):
-    env = {**winnow.env, "PATH": f"{BUILD}:{winnow.env['PATH']}", **variables}
-    log = winnow.directory / "shell.log"
-    with log.open("w") as file:  # Not a pipe, which a server in the background would hold open.
-        command = ["bash", "-e", "-c", script]
-        done = subprocess.run(
-            command,
-            cwd=winnow.directory,
-            env=env,
-            stdout=file,
-            stderr=file,
-            check=False,
-            timeout=600,
-        )
-    return done.returncode, log.read_text()
-
-
-def succeed(winnow, script, **variables):
-    status, output = shell(winnow, script, **variables)
-    assert status == 0, script + "\n" + output
 
 
 def jenkins_commands(name):
@@ -59,17 +38,6 @@ def manifests():
     return [
         d for path in CI.glob("kubernetes/*.yaml") for d in yaml.safe_load_all(path.read_text())
     ]
-
-
-@pytest.mark.parametrize(
-    ("guide", "product"),
-    [("command-line", "report.html"), ("weekly", "backup"), ("shards", "report.xml")],
-)
-def test_a_guide_works_as_written(winnow, guide, product):
-    (winnow.directory / "examples").symlink_to(ROOT / "examples")
-    text = (ROOT / f"docs/guide-{guide}.md").read_text()
-    succeed(winnow, "\n".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)))
-    assert (winnow.directory / product).exists()
 
 
 def test_the_workflows_pass_actionlint():
@@ -109,6 +77,9 @@ def test_the_nightly_runs_untuned_until_the_weekly_has_published(winnow, cluster
     for db in ("mlir", "mlir@1"):
         succeed(winnow, f"{fetch}\n{tuned}", JOB="job.toml", DB=db)
         assert "UNTUNED" not in report.read_text()
+
+    winnow.write("more.toml", JOB + "[[problems]]\nM = 1")
+    assert shell(winnow, fetch, JOB="more.toml", DB="mlir")[0] == 2  # So it too runs untuned.
 
     cluster.coordinator.stop()
     assert shell(winnow, fetch, **names)[0] == 3
