@@ -33,6 +33,10 @@ struct ReportFile {
   std::string text;
 };
 
+// `text` is a job's export, which is to replace the `old` text of a file. Adds the rows of that for
+// which the job has no winner, and returns how many. Text that is no tuning DB has none.
+using KeepRows = StatusOr<size_t> (*)(std::string_view old, const Path&, std::string& text);
+
 // The command of this binary that a profiler is given to watch. It is not for users.
 inline constexpr const char* kProfiledCommand = "profiled";
 
@@ -65,9 +69,13 @@ struct Backend {
   bool runs_baselines = false;
 
   std::span<const ExportFormat> (*formats)() = nullptr;
-  // Reads a tuning DB file that is not JSON, and what a message calls such a file.
-  StatusOr<pb::Db> (*parse_db)(std::string_view text, const std::string& file) = nullptr;
-  std::string_view db_file;
+  // Set if one of those is a tuning DB that it can read back.
+  struct DbFile {
+    std::string_view format;
+    std::string_view title;  // For messages.
+    StatusOr<pb::Db> (*parse)(std::string_view text, const std::string& file) = nullptr;
+    KeepRows keep_rows = nullptr;
+  } db;
   // What `winnow report` writes besides a job's page. Nothing for a job that is not its own.
   StatusOr<std::vector<ReportFile>> (*report_job)(const JobView&) = nullptr;
   // What it writes for --csv and --old.

@@ -10,7 +10,7 @@ class ShowArch : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Optional("NAME", name_, "An arch, or native, or native:N (default: list the chips)");
-    flags.Switch("--json", json_, "Print JSON");
+    flags.Json(json_);
   }
 
   StatusOr<ExitStatus> Run() override {

@@ -1,6 +1,7 @@
 #include "reports/artifacts.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/exporting.h"
 #include "cli/session.h"
 
 namespace winnow {
@@ -18,7 +19,13 @@ class Artifacts : public JobCommand {
   StatusOr<ExitStatus> Run() override {
     ASSIGN_OR_RETURN(const auto view, session_.View(id_));
     if (out_.empty()) out_ = fmt::format("artifacts-{}", view->status().record().id());
-    RETURN_IF_ERROR(ExtractArtifacts(*view, problem_, config_, out_, ToStdout));
+    std::vector<Path> paths;
+    RETURN_IF_ERROR(ExtractArtifacts(*view, problem_, config_, out_, [&](std::string_view line) {
+      paths.emplace_back(line.substr(0, line.find('\t')));
+      return session_.json() ? OkStatus() : ToStdout(line);
+    }));
+    if (paths.empty()) Say("there are none: only a failing case or a profiler leaves any");
+    if (session_.json()) RETURN_IF_ERROR(ToStdout(FilesJson(paths)));
     return ExitStatus::kSuccess;
   }
 

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "core/status.h"
+#include "core/units.h"
 
 // NOLINTNEXTLINE: the library's name.
 namespace CLI {
@@ -23,14 +23,24 @@ class Flags {
  public:
   explicit Flags(CLI::App& app) : app_(&app) {}
 
+  // What is declared on the result stands under this heading in the help.
+  Flags Under(const std::string& heading) const;
+
+  // `name` is an argument's ("ID"), or a flag's with what it takes ("--out FILE").
   void Required(const std::string& name, std::string& value, const std::string& help);
   void Required(const std::string& name, std::vector<std::string>& values, const std::string& help);
-  // `name` is an argument's ("ID"), or a flag's with what it takes ("--out FILE").
+  void Required(const std::string& name, int64_t& value, int64_t least, int64_t most,
+                const std::string& help);
+  void Required(const std::string& name, Duration& value, const std::string& help);
   void Optional(const std::string& name, std::string& value, const std::string& help);
   void Optional(const std::string& name, int64_t& value, int64_t least, int64_t most,
                 const std::string& help);
   void Optional(const std::string& name, double& value, double least, double most,
                 const std::string& help);
+  // One that is given is never zero.
+  void Optional(const std::string& name, Duration& value, const std::string& help);
+  // With its unit, as in 512MiB.
+  void Size(const std::string& name, uint64_t& bytes, const std::string& help);
   void Choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);
   // Separated by spaces, as argparse takes them: `--gpus 0 1`, or any number of arguments. If
@@ -41,6 +51,8 @@ class Flags {
   void List(const std::string& name, std::vector<std::string>& values, const std::string& help);
   // A name may list several spellings, and "!" marks one that turns it off: "-d,--debug,!-D".
   void Switch(const std::string& name, bool& value, const std::string& help);
+  // --json
+  void Json(bool& value);
 
   // Once the command line is parsed, as it is in Command::Run: whether it has this flag, under any
   // of its spellings. A command that asks keeps a copy of its Flags.
@@ -48,6 +60,7 @@ class Flags {
 
  private:
   CLI::App* app_;
+  std::string heading_ = "Options";
 };
 
 class Command {
@@ -68,7 +81,7 @@ struct CommandEntry {
   const char* script = nullptr;
 };
 
-// Parses the command line, runs the command that it names, and returns the exit status.
-int RunCommandLine(int argc, char** argv, std::span<const CommandEntry> commands);
+// Parses the words that follow the command's name, and runs it or prints its help.
+StatusOr<ExitStatus> RunCommand(const CommandEntry& entry, std::vector<std::string> arguments);
 
 }  // namespace winnow

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/console.h"
+#include "cli/exporting.h"
 #include "proto/outcome.h"
 #include "reports/summary.h"
 #include "reports/verdict.h"
@@ -31,25 +32,11 @@ Status CheckDone(const pb::JobRecord& record) {
                                           resumable ? "; the same command resumes it" : ""));
 }
 
-StatusOr<std::vector<Path>> WriteExport(const JobView& view, const ExportFormat& format,
-                                        const Selection& selection, const Path& out) {
-  std::vector<ExportFile> files = {{out, selection}};
-  if (!IsStream(out)) {
-    ASSIGN_OR_RETURN(files, FilesOfExport(view, format, selection, out));
-  }
-  std::vector<Path> paths;
-  for (const ExportFile& file : files) {
-    RETURN_IF_ERROR(WriteOutput(
-        file.path, [&](const Sink& sink) { return Export(view, format, file.selection, sink); }));
-    paths.push_back(file.path);
-  }
-  return paths;
-}
-
 void Conclusion::Declare(Flags& flags) {
-  flags.Optional("--out FILE", out_, "Export the job when it is done; the ending picks the format");
-  flags.Optional("--junit FILE", junit_, "Write JUnit XML");
-  flags.Optional("--markdown FILE", markdown_, "Write a Markdown summary");
+  Flags files = flags.Under("Files to write");
+  files.Optional("--out FILE", out_, "Export the job when it is done; the ending picks the format");
+  files.Optional("--junit FILE", junit_, "JUnit XML");
+  files.Optional("--markdown FILE", markdown_, "A Markdown summary");
 }
 
 Status Conclusion::Prepare(const pb::Job& job) {
@@ -93,7 +80,7 @@ Status Conclusion::WriteFiles(const JobView& view) const {
   const pb::JobRecord& record = view.status().record();
   for (const File& file : files_) {
     if (record.state() != pb::JobRecord::DONE && !IsReport(*file.format)) continue;
-    ASSIGN_OR_RETURN(const auto paths, WriteExport(view, *file.format, {}, file.path));
+    ASSIGN_OR_RETURN(const auto paths, UpdateExport(view, *file.format, {}, file.path));
     for (const Path& path : paths) Say("wrote " + path.string());
   }
   return OkStatus();

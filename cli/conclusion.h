@@ -13,11 +13,6 @@ namespace winnow {
 // The error with which a command ends if its job failed, was cancelled or was interrupted.
 Status CheckDone(const pb::JobRecord& record);
 
-// Writes an export to `out`, or where each device class has a file of its own to those, and returns
-// their paths.
-StatusOr<std::vector<Path>> WriteExport(const JobView& view, const ExportFormat& format,
-                                        const Selection& selection, const Path& out);
-
 class Conclusion {
  public:
   // --out, --junit and --markdown.

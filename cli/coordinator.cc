@@ -30,12 +30,14 @@ class Coordinate : public Command {
     flags.Optional("--tls-cert FILE", certificate_, "The site's certificate and its chain, in PEM");
     flags.Optional("--tls-key FILE", key_, "Its key");
     flags.Optional("--tls-ca FILE", authority_, "Its root authority (default: the system's)");
-    flags.Optional("--max-upload MIB", max_upload_mib_, 1, 1 << 30,
-                   fmt::format("The largest file to take (default: {})", max_upload_mib_));
+    flags.Size("--max-upload SIZE", max_upload_,
+               fmt::format("The largest file to take (default: {}GiB)", max_upload_ >> 30));
   }
 
   StatusOr<ExitStatus> Run() override {
     ASSIGN_OR_RETURN(const Server::Network network, Network());
+    const auto max_upload_mib = static_cast<int64_t>(max_upload_ >> 20);
+    if (max_upload_mib == 0) return BadInput("--max-upload must be at least 1MiB");
     umask(0077);
     std::signal(SIGPIPE, SIG_IGN);
     const SignalWatch signals;
@@ -55,7 +57,7 @@ class Coordinate : public Command {
     ASSIGN_OR_RETURN(auto server, Server::Start({.store = directory.path(),
                                                  .socket = directory.socket(),
                                                  .network = network,
-                                                 .max_upload_mib = max_upload_mib_,
+                                                 .max_upload_mib = max_upload_mib,
                                                  .log = LogJson}));
     start.Try(kNone);
     AwaitStop(signals.token());
@@ -69,6 +71,10 @@ class Coordinate : public Command {
   StatusOr<Server::Network> Network() const {
     if (certificate_.empty() != key_.empty() || (key_.empty() && !authority_.empty())) {
       return BadInput("a site's certificate takes both --tls-cert and --tls-key");
+    }
+    for (const std::string& address : {listen_, advertise_, dashboard_}) {
+      if (address.empty() || address.find_first_not_of("0123456789") != address.npos) continue;
+      return BadInput("{0} is only a port; write HOST:PORT, such as 0.0.0.0:{0}", address);
     }
     Server::Network network{.certificate = certificate_, .key = key_, .authority = authority_};
     ASSIGN_OR_RETURN(network.listen, HostPort::Parse(listen_));
@@ -90,7 +96,7 @@ class Coordinate : public Command {
   std::string certificate_;
   std::string key_;
   std::string authority_;
-  int64_t max_upload_mib_ = Server::kDefaultUploadMiB;
+  uint64_t max_upload_ = uint64_t{Server::kDefaultUploadMiB} << 20;
 };
 
 }  // namespace

@@ -9,8 +9,6 @@
 namespace winnow {
 namespace {
 
-constexpr uint64_t kMaxFileBytes = uint64_t{512} << 20;
-
 StatusOr<pb::Db> RowsOfJob(const JobView& view) {
   const uint64_t id = view.status().record().id();
   if (view.job().kind() != pb::Job::TUNE) {
@@ -28,11 +26,11 @@ StatusOr<pb::Db> ParseDb(const std::string& text, const Path& path) {
   std::string causes;
   std::string kinds = "winnow's JSON";
   for (const Backend& backend : Backends()) {
-    if (backend.parse_db == nullptr) continue;
-    StatusOr<pb::Db> db = backend.parse_db(text, path.string());
+    if (backend.db.parse == nullptr) continue;
+    StatusOr<pb::Db> db = backend.db.parse(text, path.string());
     if (db.ok()) return db;
     causes += Message(db.status()) + "\n";
-    kinds += fmt::format(" or {}", backend.db_file);
+    kinds += fmt::format(" or {}", backend.db.title);
   }
   return BadInput("{}A DB file is {}", causes, kinds);
 }
@@ -73,7 +71,7 @@ StatusOr<pb::Db> LoadDb(Session& session, const std::string& text) {
 }
 
 StatusOr<pb::Db> ReadDbFile(const Path& path) {
-  ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kMaxFileBytes));
+  ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kMaxDbFileBytes));
   ASSIGN_OR_RETURN(pb::Db db, ParseDb(text, path));
   db.mutable_version()->set_name(path.string());
   return db;

@@ -8,6 +8,8 @@
 
 namespace winnow {
 
+inline constexpr uint64_t kMaxDbFileBytes = uint64_t{512} << 20;
+
 // What a user's word for a DB stands for. A kName is a published DB's, or a job's id or name.
 enum class DbPlace { kVersion, kFile, kName };
 DbPlace PlaceOf(const std::string& text);

@@ -43,7 +43,7 @@ class Doctor : public Command {
   void Declare(Flags& flags) override {
     flags.Optional("--mlir-build-dir DIR", build_dir_, "rocMLIR's build (default: look for it)");
     flags.Optional("--gpu ID", gpu_, 0, UINT16_MAX, "Check only this GPU");
-    flags.Switch("--json", json_, "Print JSON");
+    flags.Json(json_);
   }
 
   StatusOr<ExitStatus> Run() override {

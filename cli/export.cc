@@ -1,7 +1,6 @@
-#include "reports/export.h"
 #include "cli/commands.h"
-#include "cli/conclusion.h"
 #include "cli/console.h"
+#include "cli/exporting.h"
 #include "cli/session.h"
 #include "proto/outcome.h"
 
@@ -17,20 +16,18 @@ class ExportJob : public JobCommand {
       formats += fmt::format("\n{}: {}", format.name, format.description);
     }
     flags.Optional("--format NAME", format_, formats);
-    flags.Optional("--out FILE", out_, "Instead of stdout");
+    flags.Optional("--out FILE", out_, "Instead of stdout. A tuning DB keeps its other rows");
     flags.Optional("--problem NAME", selection_.problem, "Only this problem");
     flags.Optional("--device TEXT", selection_.device_class,
                    "Only device classes with this in their name");
   }
 
   StatusOr<ExitStatus> Run() override {
-    ASSIGN_OR_RETURN(const ExportFormat* const format,
-                     format_.empty() ? ExportFormatFor(out_) : ExportFormatNamed(format_));
+    ASSIGN_OR_RETURN(const ExportFormat* const format, ChosenFormat(format_, out_));
     ASSIGN_OR_RETURN(const auto view, session_.View(id_));
-    ASSIGN_OR_RETURN(const auto paths, WriteExport(*view, *format, selection_, out_));
-    for (const Path& path : paths) {
-      if (path != out_) Say("wrote " + path.string());
-    }
+    ASSIGN_OR_RETURN(const auto paths, UpdateExport(*view, *format, selection_, out_));
+    RETURN_IF_ERROR(ListFiles(paths, out_, session_.json()));
+    if (paths.empty()) return ExitStatus::kFound;
     const pb::JobRecord& record = view->status().record();
     if (record.state() != pb::JobRecord::DONE) {
       Say(fmt::format("job {} is {}, so this is only what it has so far", record.id(),

@@ -3,10 +3,9 @@
 #include <iterator>
 
 #include "cli/commands.h"
-#include "cli/conclusion.h"
 #include "cli/console.h"
 #include "cli/dbs.h"
-#include "cli/duration_flag.h"
+#include "cli/exporting.h"
 #include "cli/registry.h"
 #include "db/needs.h"
 #include "db/rows.h"
@@ -36,12 +35,12 @@ class Fetch : public Command {
   }
 
   StatusOr<ExitStatus> Run() override {
-    ASSIGN_OR_RETURN(const ExportFormat* const format,
-                     format_.empty() ? ExportFormatFor(out_) : ExportFormatNamed(format_));
+    ASSIGN_OR_RETURN(const ExportFormat* const format, ChosenFormat(format_, out_));
     RETURN_IF_ERROR(ReadNeeds());
     ASSIGN_OR_RETURN(const pb::Db whole, FetchDb(session_, ref_));
     ASSIGN_OR_RETURN(const pb::Db db, Select(whole));
-    RETURN_IF_ERROR(Write(db, *format));
+    ASSIGN_OR_RETURN(const auto paths, Write(db, *format));
+    RETURN_IF_ERROR(ListFiles(paths, out_, session_.json()));
     Say(fmt::format("fetched {} of {}, published on {}", Counted(db.rows_size(), "row"),
                     Name(db.version()), DateText(db.version().published_unix_ms())));
     return ExitStatus::kSuccess;
@@ -49,10 +48,7 @@ class Fetch : public Command {
 
  private:
   Status ReadNeeds() {
-    if (!max_age_.empty()) {
-      ASSIGN_OR_RETURN(const Duration age, DurationFlag("--max-age", max_age_));
-      needs_.max_age = age;
-    }
+    if (max_age_ > Duration::zero()) needs_.max_age = max_age_;
     needs_.problems = ProblemsNamed(problems_);
     if (job_.empty()) return OkStatus();
     Draft draft;
@@ -78,16 +74,13 @@ class Fetch : public Command {
     return partial;
   }
 
-  Status Write(const pb::Db& db, const ExportFormat& format) const {
+  StatusOr<std::vector<Path>> Write(const pb::Db& db, const ExportFormat& format) const {
     if (format.name == "json") {
-      return WriteOutput(out_, [&](const Sink& sink) { return WriteDbJson(db, sink); });
+      RETURN_IF_ERROR(WriteOutput(out_, [&](const Sink& sink) { return WriteDbJson(db, sink); }));
+      return std::vector<Path>{out_};
     }
     ASSIGN_OR_RETURN(const auto view, ViewToExport(db, format));
-    ASSIGN_OR_RETURN(const auto paths, WriteExport(*view, format, {}, out_));
-    for (const Path& path : paths) {
-      if (path != out_) Say("wrote " + path.string());
-    }
-    return OkStatus();
+    return WriteExport(*view, format, {}, out_);
   }
 
   Session session_;
@@ -96,7 +89,7 @@ class Fetch : public Command {
   std::string out_;
   std::string job_;
   std::vector<std::string> problems_;
-  std::string max_age_;
+  Duration max_age_{0};
   DbNeeds needs_;
 };
 

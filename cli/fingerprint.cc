@@ -7,16 +7,22 @@ namespace {
 
 class Fingerprint : public Command {
  public:
-  void Declare(Flags& flags) override { flags.Required("DIR", directory_, "A tool directory"); }
+  void Declare(Flags& flags) override {
+    flags.Required("DIR", directory_, "A tool directory");
+    flags.Json(json_);
+  }
 
   StatusOr<ExitStatus> Run() override {
     ASSIGN_OR_RETURN(const pb::Manifest manifest, ScanDirectory(directory_));
-    RETURN_IF_ERROR(ToStdout(FingerprintOf(manifest) + "\n"));
+    const std::string fingerprint = FingerprintOf(manifest);
+    RETURN_IF_ERROR(ToStdout(json_ ? fmt::format("{{\"fingerprint\":\"{}\"}}\n", fingerprint)
+                                   : fingerprint + "\n"));
     return ExitStatus::kSuccess;
   }
 
  private:
   std::string directory_;
+  bool json_ = false;
 };
 
 }  // namespace

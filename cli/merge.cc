@@ -14,7 +14,7 @@ class MergeShards : public Command {
     flags.Required("FILE", files_, "The result file of every shard");
     conclusion_.Declare(flags);
     flags.Optional("--artifacts DIR", artifacts_, "Extract what the failing cases left behind");
-    flags.Switch("--json", json_, "Print the result as JSON");
+    flags.Json(json_);
   }
 
   StatusOr<ExitStatus> Run() override {

@@ -68,7 +68,7 @@ class Versions : public Command {
   StatusOr<ExitStatus> Run() override {
     pb::DbVersions versions;
     if (!name_.empty()) RETURN_IF_ERROR(At(name_, CheckDbName(name_)));
-    if (session_.exists() || !name_.empty()) {
+    if (!session_.unused() || !name_.empty()) {
       RETURN_IF_ERROR(session_.OpenToRead());
       ASSIGN_OR_RETURN(versions, session_.client().Versions(name_));
     }

@@ -27,10 +27,10 @@ pb::Publication::Allowances Allowances::ToProto(bool unfinished) const {
 }
 
 void Publishing::Declare(Flags& flags) {
-  flags.Optional("--db NAME", db_, "Take the incumbents from this published DB");
-  flags.Optional("--publish NAME", publish_,
-                 "The same, and publish the result as its next version");
-  allowances_.Declare(flags);
+  Flags dbs = flags.Under("Published DBs");
+  dbs.Optional("--db NAME", db_, "Take the incumbents from this published DB");
+  dbs.Optional("--publish NAME", publish_, "The same, and publish the result as its next version");
+  allowances_.Declare(dbs);
 }
 
 Status Publishing::CheckFlags(bool detached) const {

@@ -2,11 +2,11 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/exporting.h"
 #include "cli/registry.h"
 #include "cli/session.h"
 #include "reports/escape.h"
 #include "reports/html/job_page.h"
-#include "reports/json.h"
 #include "reports/wording.h"
 
 namespace winnow {
@@ -40,21 +40,21 @@ class Report : public Command {
 
     ASSIGN_OR_RETURN(Files files, csvs_.empty() ? OfJobs(one_page) : OfCsvs());
     std::set<std::string> names;
-    std::vector<std::string> paths;
+    std::vector<Path> paths;
     for (const auto& [name, text] : files) {
       if (!names.insert(name).second) {
         return BadInput("two of these would be written as {}; report them one at a time", name);
       }
-      paths.push_back(one_page ? out_ : (Path(out_) / name).string());
+      paths.push_back(one_page ? Path(out_) : Path(out_) / name);
     }
     std::error_code ignored;
     if (!one_page && !out_.empty()) std::filesystem::create_directories(out_, ignored);
-    for (const std::string& path : paths) RETURN_IF_ERROR(CheckWritable(path));
+    for (const Path& path : paths) RETURN_IF_ERROR(CheckWritable(path));
     for (size_t at = 0; at < files.size(); ++at) {
       RETURN_IF_ERROR(
           WriteOutput(paths[at], [&](const Sink& sink) { return sink(files[at].text); }));
     }
-    if (out_ != "-") RETURN_IF_ERROR(ToStdout(Listing(paths)));
+    if (out_ != "-") RETURN_IF_ERROR(List(paths));
     return ExitStatus::kSuccess;
   }
 
@@ -89,14 +89,10 @@ class Report : public Command {
         .report_csvs({csvs_.begin(), csvs_.end()}, {old_.begin(), old_.end()});
   }
 
-  std::string Listing(const std::vector<std::string>& paths) const {
-    std::string text;
-    if (session_.json()) {
-      Json(text).Object().Key("files").Texts(paths).EndObject();
-      return text + "\n";
-    }
-    for (const std::string& path : paths) text += Printable(path) + "\n";
-    return text;
+  Status List(const std::vector<Path>& paths) const {
+    if (session_.json()) return ToStdout(FilesJson(paths));
+    for (const Path& path : paths) RETURN_IF_ERROR(ToStdout(Printable(path.native()) + "\n"));
+    return OkStatus();
   }
 
   Session session_;

@@ -6,19 +6,27 @@
 
 namespace winnow {
 
-void Session::Declare(Flags& flags) {
-  flags.Optional("--store DIR", store_, "Where jobs and results are kept (default: .winnow)");
-  flags.Optional("--access FILE", access_,
-                 "Use the cluster of this access file (or WINNOW_ACCESS)");
-  flags.Switch("--json", json_, "Print the result as JSON");
+std::string AccessFileOr(const std::string& flag) {
+  const char* const variable = std::getenv("WINNOW_ACCESS");
+  return flag.empty() && variable != nullptr ? variable : flag;
 }
 
-std::string Session::access() const {
-  const char* const variable = std::getenv("WINNOW_ACCESS");
-  return access_.empty() && store_.empty() && variable != nullptr ? variable : access_;
+void Session::Declare(Flags& flags) {
+  Flags where = flags.Under("Store or cluster");
+  where.Optional("--store DIR", store_, "Where jobs and results are kept (default: .winnow)");
+  where.Optional("--access FILE", access_,
+                 "Use the cluster of this access file (or WINNOW_ACCESS)");
+  flags.Json(json_);
 }
+
+std::string Session::access() const { return store_.empty() ? AccessFileOr(access_) : access_; }
 
 bool Session::exists() const { return !access().empty() || StoreDirectory::Exists(store()); }
+
+bool Session::unused() const {
+  std::error_code ignored;
+  return !exists() && (store_.empty() || is_directory(store(), ignored));
+}
 
 Status Session::Open(int64_t slots) {
   if (client_) return OkStatus();

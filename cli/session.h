@@ -9,6 +9,9 @@
 
 namespace winnow {
 
+// The path that --access gave, or else that of WINNOW_ACCESS, if any.
+std::string AccessFileOr(const std::string& flag);
+
 // A connection to the coordinator that a command's flags name.
 class Session {
  public:
@@ -22,6 +25,8 @@ class Session {
   bool embedded() const { return membership_ && !membership_->in_cluster(); }
   // False if there is certainly nothing to read, and reading should not make a store.
   bool exists() const;
+  // It does not exist, and not because --store was mistyped: a list of what it holds is empty.
+  bool unused() const;
 
   // `slots` is for an embedded worker; 0 is one for each core.
   Status OpenToSubmit(int64_t slots);

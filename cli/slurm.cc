@@ -3,7 +3,6 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/duration_flag.h"
 #include "cli/session.h"
 #include "cli/signals.h"
 #include "cli/worker_settings.h"
@@ -15,13 +14,15 @@
 namespace winnow {
 namespace {
 
+using namespace std::chrono_literals;
+
 // A mistake, such as a path that the nodes lack, must not fill Slurm's queue for ever.
 constexpr int kMostFailures = 3;
 
 class Slurm : public Command {
  public:
   void Declare(Flags& flags) override {
-    flags.Optional("--worker-access FILE", worker_access_,
+    flags.Required("--worker-access FILE", worker_access_,
                    "The workers' access file, which the nodes can read");
     flags.Optional("--partition NAME", kind_.partition, "Where to ask (default: Slurm's)");
     flags.Optional(
@@ -31,8 +32,9 @@ class Slurm : public Command {
     flags.Optional("--arch NAME", supply_.arch, "Their chip, so that only its jobs count as need");
     flags.Optional("--pool NAME", supply_.pool, "The pool of their token (default: default)");
     flags.Optional("--max N", most_, 1, 10'000, "The most workers at once (default: 1)");
-    flags.Optional("--time TIME", time_, "Each worker's time limit (default: 4h)");
-    flags.Optional("--idle TIME", idle_, "A worker leaves when idle for this long (default: 2m)");
+    flags.Optional("--time TIME", kind_.time_limit, "Each worker's time limit (default: 4h)");
+    flags.Optional("--idle-exit TIME", kind_.idle,
+                   "A worker leaves when idle for this long (default: 2m)");
     flags.Optional("--poll TIME", poll_, "How often to look at the queues (default: 10s)");
     flags.Optional("--dir DIR", kind_.state, "A directory on each node for the workers' caches");
     flags.Optional("--logs DIR", logs_, "For the workers' logs (default: winnow-slurm)");
@@ -43,7 +45,7 @@ class Slurm : public Command {
   }
 
   StatusOr<ExitStatus> Run() override {
-    ASSIGN_OR_RETURN(const Duration poll, Prepare());
+    RETURN_IF_ERROR(Prepare());
     Allocations allocations(kind_);
     if (dry_run_) {
       RETURN_IF_ERROR(
@@ -59,9 +61,9 @@ class Slurm : public Command {
       return BadInput("another `winnow slurm` already asks for such workers; stop it first");
     }
     // It tries again by itself, and must notice a signal meanwhile.
-    session_.client().set_patience(std::chrono::seconds(5));
+    session_.client().set_patience(5s);
     const SignalWatch signals;
-    const Status status = Provide(allocations, poll, signals.token());
+    const Status status = Provide(allocations, signals.token());
     // Running workers carry on, and leave by themselves.
     const Status withdrawn = allocations.WithdrawPending(Adjust(0, supply_, held_, {}).withdraw);
     RETURN_IF_ERROR(status);
@@ -70,26 +72,21 @@ class Slurm : public Command {
   }
 
  private:
-  StatusOr<Duration> Prepare() {
-    if (worker_access_.empty()) {
-      return BadInput("give --worker-access a copy of worker.json that the nodes can read");
-    }
+  Status Prepare() {
     RETURN_IF_ERROR(ReadAccessFile(worker_access_).status());
     std::error_code error;
     kind_.binary = std::filesystem::canonical("/proc/self/exe", error);
     kind_.access = std::filesystem::absolute(worker_access_, error);
     kind_.logs = std::filesystem::absolute(logs_, error);
     supply_.most = most_;
-    ASSIGN_OR_RETURN(kind_.time_limit, DurationFlag("--time", time_));
-    ASSIGN_OR_RETURN(kind_.idle, DurationFlag("--idle", idle_));
-    return DurationFlag("--poll", poll_);
+    return OkStatus();
   }
 
-  Status Provide(Allocations& allocations, Duration poll, const std::stop_token& stop) {
+  Status Provide(Allocations& allocations, const std::stop_token& stop) {
     Mailbox<bool> wake;
     const std::stop_callback on_stop(stop, [&] { wake.Close(); });
     Restraint restraint(kind_.idle);
-    for (bool first = true; !stop.stop_requested(); first = false, wake.Take(poll)) {
+    for (bool first = true; !stop.stop_requested(); first = false, wake.Take(poll_)) {
       const StatusOr<bool> done = Round(allocations, restraint);
       if (failures_ >= kMostFailures) {
         return Broken("{} workers in a row ended before they connected; see {}", failures_,
@@ -174,13 +171,11 @@ class Slurm : public Command {
   enum class Sbatch { kUntried, kNeverWorked, kWorked };
 
   Session session_;
-  WorkerKind kind_;
+  WorkerKind kind_{.time_limit = 4h, .idle = 2min};
   Supply supply_{.pool = "default"};
   std::string worker_access_;
   std::string logs_ = "winnow-slurm";
-  std::string time_ = "4h";
-  std::string idle_ = "2m";
-  std::string poll_ = "10s";
+  Duration poll_ = 10s;
   int64_t most_ = 1;
   bool until_done_ = false;
   bool dry_run_ = false;

@@ -26,7 +26,7 @@ class ShowStatus : public Command {
 
   Status ListJobs() {
     std::vector<pb::JobStatus> jobs;
-    if (session_.exists()) {
+    if (!session_.unused()) {
       RETURN_IF_ERROR(session_.OpenToRead());
       ASSIGN_OR_RETURN(const pb::JobList list, session_.client().List());
       jobs.assign(list.jobs().begin(), list.jobs().end());

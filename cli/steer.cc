@@ -1,5 +1,3 @@
-#include <absl/strings/numbers.h>
-
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/session.h"
@@ -17,15 +15,12 @@ class Steer : public JobCommand {
   void Declare(Flags& flags) override {
     JobCommand::Declare(flags);
     if (control_.action() != pb::Control::PRIORITISE) return;
-    flags.Required("PRIORITY", priority_, "From -1000 to 1000; higher goes first");
+    flags.Required("PRIORITY", priority_, -kMaxPriority, kMaxPriority,
+                   "From -1000 to 1000; higher goes first");
   }
 
   StatusOr<ExitStatus> Run() override {
-    int priority = 0;
-    if (!absl::SimpleAtoi(priority_, &priority) || std::abs(int64_t{priority}) > kMaxPriority) {
-      return BadInput("a priority is a whole number from -{0} to {0}", kMaxPriority);
-    }
-    control_.set_priority(priority);
+    control_.set_priority(static_cast<int>(priority_));
     RETURN_IF_ERROR(session_.OpenToRead());
     ASSIGN_OR_RETURN(const pb::JobRecord record, session_.client().Steer(id_, control_));
     std::string text = fmt::format("job {} is {}", record.id(), StateName(record));
@@ -41,7 +36,7 @@ class Steer : public JobCommand {
 
  private:
   pb::Control control_;
-  std::string priority_ = "0";
+  int64_t priority_ = 0;
 };
 
 }  // namespace

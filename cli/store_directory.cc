@@ -9,6 +9,21 @@ struct flock WholeFile(FileLock::Mode mode) {
   return {.l_type = static_cast<short>(mode), .l_whence = SEEK_SET};
 }
 
+// A store would overwrite or remove files under these names. Whoever makes one of them has made the
+// lock before, so that is looked for last.
+Status CheckNamesAreFree(const Path& path) {
+  std::error_code ignored;
+  for (const char* name :
+       {"db", "snapshot", "blobs", "access", "worker", "socket", "server.pid", "log"}) {
+    if (!exists(symlink_status(path / name, ignored))) continue;
+    if (exists(path / "start.lock", ignored) || exists(path / "db/witness", ignored)) break;
+    return BadInput(
+        "{} is no store, and one needs the name '{}' there; give --store a new directory",
+        path.string(), name);
+  }
+  return OkStatus();
+}
+
 }  // namespace
 
 StatusOr<FileLock> FileLock::Open(const Path& path) {
@@ -45,6 +60,7 @@ StatusOr<StoreDirectory> StoreDirectory::Open(const Path& path) {
   if (exists(path, error) && !is_directory(path, error)) {
     return BadInput("{} is not a directory; give --store a directory", path.string());
   }
+  RETURN_IF_ERROR(CheckNamesAreFree(path));
   if (!exists(path, error) || is_empty(path, error)) {
     RETURN_IF_ERROR(MakePrivateDirectory(path));
     RETURN_IF_ERROR(WriteFile(path / ".gitignore", "*\n"));

@@ -4,7 +4,6 @@
 
 #include "cli/attend.h"
 #include "cli/console.h"
-#include "cli/duration_flag.h"
 #include "cli/narrowing.h"
 #include "cli/tool_upload.h"
 #include "cli/worker_settings.h"
@@ -24,18 +23,18 @@ void SubmitCommand::Declare(Flags& flags) {
 }
 
 void Submitting::Declare(Flags& flags) {
-  flags.Optional("--name NAME", name_, "What to call the job, instead of its file's name for it");
-  flags.Optional("--priority N", priority_, -kMaxPriority, kMaxPriority,
-                 "Higher goes first (default: 0)");
-  flags.List("--arch LIST", archs_, "Run once on each such device class, such as gfx942,gfx12");
-  flags.Optional("--patience TIME", patience_,
-                 "Fail after waiting this long for a worker that it lacks (default: 1h)");
-  flags.List("--pool LIST", pools_, "The workers to run on (default: those of the token)");
-  flags.Optional("--measurements LEVEL", measurements_, "summary (default), or full: every sample");
-  flags.Switch("--detach", detach_, "Print the job's id and leave it running");
-  flags.Switch("--dry-run", dry_run_, "Check the job and print its size, without running it");
-  flags.Optional("--slots N", slots_, 1, kMaxSlots,
-                 "Host tasks at once (default: one for each core)");
+  Flags job = flags.Under("The job");
+  job.Optional("--name NAME", name_, "What to call it, instead of its file's name for it");
+  job.Optional("--priority N", priority_, -kMaxPriority, kMaxPriority,
+               "Higher goes first (default: 0)");
+  job.List("--arch LIST", archs_, "Run once on each such device class, such as gfx942,gfx12");
+  job.Optional("--patience TIME", patience_,
+               "Fail after waiting this long for a worker that it lacks (default: 1h)");
+  job.List("--pool LIST", pools_, "The workers to run on (default: those of the token)");
+  job.Optional("--measurements LEVEL", measurements_, "summary (default), or full: every sample");
+  job.Switch("--detach", detach_, "Print its id and leave it running");
+  job.Switch("--dry-run", dry_run_, "Check it and print its size, without running it");
+  DeclareSlots(job, slots_);
   session_.Declare(flags);
 }
 
@@ -48,7 +47,7 @@ Status SubmitCommand::Compose(Draft& draft) {
 StatusOr<ExitStatus> SubmitCommand::Run() {
   Draft draft;
   RETURN_IF_ERROR(Compose(draft));
-  if (!name_.empty()) draft.job.set_name(name_);
+  ApplyName(draft.job);
   if (detach_ && conclusion_.writes_files()) {
     return BadInput(
         "a detached job writes no file; give --out, --junit or --markdown to `winnow wait`");
@@ -69,7 +68,6 @@ StatusOr<ExitStatus> SubmitCommand::Conduct(Draft draft) {
 }
 
 StatusOr<pb::Submission> Submitting::Stage(Draft draft) {
-  if (!name_.empty()) draft.job.set_name(name_);
   RETURN_IF_ERROR(session_.OpenToSubmit(slots_));
   RETURN_IF_ERROR(session_.CheckEnvironment(draft.variables));
   RETURN_IF_ERROR(session_.client().Upload(draft));
@@ -92,15 +90,24 @@ StatusOr<std::unique_ptr<JobView>> Submitting::Submit(Draft draft, const Observe
   return nullptr;
 }
 
+StatusOr<std::unique_ptr<JobView>> Submitting::Consult(Draft draft, const Observer& observer) {
+  ASSIGN_OR_RETURN(pb::Submission submission, Stage(std::move(draft)));
+  submission.set_detached(false);
+  ASSIGN_OR_RETURN(const pb::JobRecord record, SubmitAndAttend(session_, submission, observer));
+  RETURN_IF_ERROR(CheckDone(record));
+  return session_.View(JobId(record));
+}
+
+void Submitting::ApplyName(pb::Job& job) const {
+  if (!name_.empty()) job.set_name(name_);
+}
+
 Status Submitting::SetOptions(pb::Options& options) const {
   if (measurements_ != "summary" && measurements_ != "full") {
     return BadInput("--measurements {}: choose summary or full", measurements_);
   }
   options.set_full_measurements(measurements_ == "full");
-  if (!patience_.empty()) {
-    ASSIGN_OR_RETURN(const Duration patience, DurationFlag("--patience", patience_));
-    options.set_patience_ns(patience.count());
-  }
+  options.set_patience_ns(patience_.count());
   for (const std::string& pool : pools_) {
     if (!IsPrintable(pool)) return BadInput("--pool {}: name a pool of workers", pool);
     options.add_pools(pool);

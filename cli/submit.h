@@ -20,12 +20,17 @@ class Submitting : public Command {
 
  protected:
   Status SetOptions(pb::Options& options) const;
+  // --name, once the job has the name that it would otherwise have.
+  void ApplyName(pb::Job& job) const;
   // For --dry-run.
   Status DescribeSize(const Draft& draft) const;
   // Opens the session, and uploads what the job needs.
   StatusOr<pb::Submission> Stage(Draft draft);
   // Follows the job to its end. If it is detached, prints its id instead and returns null.
   StatusOr<std::unique_ptr<JobView>> Submit(Draft draft, const Observer& observer = {});
+  // Runs a job whose results the command needs in order to go on, even under --detach. It is an
+  // error unless that is done.
+  StatusOr<std::unique_ptr<JobView>> Consult(Draft draft, const Observer& observer);
 
   Session session_;
   int64_t slots_ = 0;
@@ -37,7 +42,7 @@ class Submitting : public Command {
  private:
   std::string measurements_ = "summary";
   std::vector<std::string> pools_;
-  std::string patience_;
+  Duration patience_{0};
   int64_t priority_ = 0;
 };
 

@@ -45,8 +45,7 @@ Status SendMissing(Client& client, const Path& root, const pb::Manifest& manifes
     const auto [entry, chunk] = chunks[digest];
     bytes += std::min(kChunkBytes, entry->size() - chunk * kChunkBytes);
   }
-  if (bytes > 0) {
-    constexpr double kMiB = 1 << 20;
+  if (constexpr double kMiB = 1 << 20; bytes > 0 && static_cast<double>(all_bytes) >= kMiB) {
     Say(fmt::format("sending {:.1f} of the tool directory's {:.1f} MiB",
                     static_cast<double>(bytes) / kMiB, static_cast<double>(all_bytes) / kMiB));
   }

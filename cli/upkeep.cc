@@ -8,7 +8,6 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/duration_flag.h"
 #include "cli/embedded.h"
 #include "coordinator/backup.h"
 #include "os/clock.h"
@@ -29,7 +28,7 @@ class Upkeep : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Optional("--store DIR", store_, "The store's directory (default: .winnow)");
-    flags.Switch("--json", json_, "Print the result as JSON");
+    flags.Json(json_);
   }
 
   StatusOr<ExitStatus> Run() final {
@@ -139,10 +138,9 @@ class Prune : public Upkeep {
 
  private:
   StatusOr<std::string> Do(Json& json) override {
-    ASSIGN_OR_RETURN(const Duration age, DurationFlag("--older-than", age_));
     RETURN_IF_ERROR(Connect());
     pb::Pruning pruning;
-    pruning.set_before_unix_ms(NowUnixMs() - age / 1ms);
+    pruning.set_before_unix_ms(NowUnixMs() - age_ / 1ms);
     pruning.set_dry_run(dry_run_);
     ASSIGN_OR_RETURN(const pb::Pruned pruned, client_->Prune(pruning));
     std::string text;
@@ -157,7 +155,7 @@ class Prune : public Upkeep {
                        Counted(pruned.blobs(), "file"), Megabytes(pruned.blob_bytes()));
   }
 
-  std::string age_;
+  Duration age_{0};
   bool dry_run_ = false;
 };
 

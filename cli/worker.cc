@@ -4,10 +4,9 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "backends/size.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/duration_flag.h"
+#include "cli/session.h"
 #include "cli/signals.h"
 #include "cli/store_directory.h"
 #include "cli/worker_settings.h"
@@ -45,14 +44,13 @@ class Work : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Optional("--access FILE", access_, "A worker's access file (or WINNOW_ACCESS)");
-    flags.Optional("--slots N", slots_, 1, kMaxSlots,
-                   "Host tasks at once (default: one for each core)");
+    DeclareSlots(flags, slots_);
     flags.Optional("--name NAME", name_, "What to call it (default: the host's name)");
     flags.Optional("--dir DIR", directory_,
                    "For its outbox and caches (default: under ~/.local/state/winnow)");
-    flags.Optional("--tool-cache SIZE", tool_cache_,
-                   fmt::format("The most to keep of jobs' tool directories (default: {}GiB)",
-                               kDefaultToolCacheBytes >> 30));
+    flags.Size("--tool-cache SIZE", tool_cache_,
+               fmt::format("The most to keep of jobs' tool directories (default: {}GiB)",
+                           kDefaultToolCacheBytes >> 30));
     flags.Optional("--idle-exit TIME", idle_exit_, "Leave after having no work for this long");
     flags.Optional(
         "--run-as USER", user_,
@@ -60,8 +58,7 @@ class Work : public Command {
   }
 
   StatusOr<ExitStatus> Run() override {
-    const char* const variable = std::getenv("WINNOW_ACCESS");
-    if (access_.empty() && variable != nullptr) access_ = variable;
+    access_ = AccessFileOr(access_);
     if (access_.empty()) return BadInput("give --access the coordinator's access/worker.json");
     ASSIGN_OR_RETURN(const Endpoint endpoint, ReadAccessFile(access_));
     RETURN_IF_ERROR(RunCandidatesAs(user_));
@@ -72,15 +69,8 @@ class Work : public Command {
     if (directory_.empty()) RETURN_IF_ERROR(ClaimDirectory(endpoint));
     WorkerSettings settings = WorkerSettingsFor(endpoint, directory_, slots_);
     settings.log = LogJson;
-    if (!tool_cache_.empty()) {
-      const StatusOr<uint64_t> bytes = ParseSize(tool_cache_);
-      RETURN_IF_ERROR(At("--tool-cache", bytes.status()));
-      settings.tool_cache_bytes = *bytes;
-    }
-    if (!idle_exit_.empty()) {
-      ASSIGN_OR_RETURN(const Duration idle, DurationFlag("--idle-exit", idle_exit_));
-      settings.idle_exit = idle;
-    }
+    settings.tool_cache_bytes = tool_cache_;
+    if (idle_exit_ > Duration::zero()) settings.idle_exit = idle_exit_;
     if (!name_.empty()) settings.name = name_;
     settings.devices = Inventory();
     LogJson("started",
@@ -111,8 +101,8 @@ class Work : public Command {
   std::string access_;
   std::string directory_;
   std::string user_;
-  std::string tool_cache_;
-  std::string idle_exit_;
+  uint64_t tool_cache_ = kDefaultToolCacheBytes;
+  Duration idle_exit_{0};
   std::string name_;
   int64_t slots_ = 0;
   std::optional<FileLock> claim_;

@@ -14,6 +14,11 @@ std::string HostName() {
   return host.nodename;
 }
 
+void DeclareSlots(Flags& flags, int64_t& slots) {
+  flags.Optional("--slots N", slots, 1, kMaxSlots,
+                 "Host tasks at once (default: one for each core)");
+}
+
 WorkerSettings WorkerSettingsFor(Endpoint coordinator, Path directory, int64_t slots) {
   return {.coordinator = std::move(coordinator),
           .directory = std::move(directory),

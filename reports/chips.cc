@@ -65,7 +65,8 @@ void Append(const Arch& arch, const DeviceCounts& device, Json& json) {
 std::string ArchText(const Arch& arch, const DeviceCounts& device) {
   Table facts;
   for (const auto& [name, value] : FactsOf(arch, device)) {
-    facts.push_back({name, Printable(ToString(value))});
+    const bool* flag = std::get_if<bool>(&value);
+    facts.push_back({name, flag == nullptr ? Printable(ToString(value)) : *flag ? "yes" : "no"});
   }
   facts.push_back({"features", fmt::to_string(fmt::join(FeaturesOf(*arch.chip), " "))});
   if (arch.chip->layouts.empty()) return Aligned(facts);

@@ -85,8 +85,9 @@ Status PassKnownGoodCase(const pb::Job& job, const Tools& tools, const Path& fil
   launch.environment.emplace("TMPDIR", scratch / "check");
   ASSIGN_OR_RETURN(const Exit exit, Launcher().Run(launch, stop));
   if (exit.ok()) return OkStatus();
-  return Broken("the toolchain's check, {}, {}: {}{}", tools.Abstract(ShellQuote(check)),
-                Describe(exit), tools.Abstract(LastWords(exit)), RightsAdvice());
+  const std::string words = tools.Abstract(LastWords(exit));
+  return Broken("the toolchain's check, {}, {}{}{}{}", tools.Abstract(ShellQuote(check)),
+                Describe(exit), words.empty() ? "" : ": ", words, RightsAdvice());
 }
 
 }  // namespace winnow

@@ -1,6 +1,7 @@
 #include "backends/description.h"
 
 #include "backends/rocmlir/db_rows.h"
+#include "backends/rocmlir/db_update.h"
 #include "backends/rocmlir/doctor.h"
 #include "backends/rocmlir/exports.h"
 #include "backends/rocmlir/job.h"
@@ -14,8 +15,10 @@ Backend DescribeRocmlir() {
           .open = rocmlir::OpenRocmlir,
           .read_table = rocmlir::ReadRocmlirTable,
           .formats = rocmlir::ExportFormats,
-          .parse_db = rocmlir::ParseDbRows,
-          .db_file = "rocMLIR's TSV",
+          .db = {.format = "rocmlir",
+                 .title = "rocMLIR's TSV",
+                 .parse = rocmlir::ParseDbRows,
+                 .keep_rows = rocmlir::KeepDbRows},
           .examine = rocmlir::Examine};
 }
 

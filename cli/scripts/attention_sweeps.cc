@@ -99,14 +99,8 @@ class AttentionSweeps : public SweepScript {
     if (Cases(suite) == 0) return valid;
     Observer observer;
     observer.failed = [](const pb::Progress::FailedCase&) {};  // The sweep will show them.
-    const bool detach = std::exchange(detach_, false);
-    const std::string name = std::exchange(name_, "");
-    const auto view = Submit(DraftOf(suite, tools, /*screen=*/true), observer);
-    detach_ = detach;
-    name_ = name;
-    RETURN_IF_ERROR(view.status());
-    RETURN_IF_ERROR(CheckDone((*view)->status().record()));
-    RETURN_IF_ERROR(ForEachCandidate(**view, Among::kAll, [&](const Candidate& candidate) {
+    ASSIGN_OR_RETURN(const auto view, Consult(DraftOf(suite, tools, /*screen=*/true), observer));
+    RETURN_IF_ERROR(ForEachCandidate(*view, Among::kAll, [&](const Candidate& candidate) {
       const pb::Failure& failure = candidate.failure();
       const Verdict verdict = VerdictOf(suite.script, failure);
       if (verdict == Verdict::kPass || verdict == Verdict::kFail) {

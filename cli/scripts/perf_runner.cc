@@ -77,6 +77,7 @@ class PerfRunner : public Submitting {
     RETURN_IF_ERROR(AddContenders(job, bench));
     job.set_work(Work(bench).SerializeAsString());
     MakeBench(std::move(bench), bench_flags_.series(Series()), job);
+    ApplyName(job);
     if (dry_run_) {
       RETURN_IF_ERROR(DescribeSize(draft));
       return ExitStatus::kSuccess;

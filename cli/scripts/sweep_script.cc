@@ -173,7 +173,7 @@ Draft SweepScript::DraftOf(const Suite& suite, const SweepTools& tools, bool scr
 StatusOr<ExitStatus> SweepScript::Sweep(const Suite& suite, const SweepTools& tools) {
   Draft draft = DraftOf(suite, tools, /*screen=*/false);
   NoteJudging(suite, reporting_, draft.job);
-  if (!name_.empty()) draft.job.set_name(name_);
+  ApplyName(draft.job);
   RETURN_IF_ERROR(conclusion_.Prepare(draft.job));
   if (dry_run_) {
     RETURN_IF_ERROR(DescribeSize(draft));

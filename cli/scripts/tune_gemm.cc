@@ -55,6 +55,7 @@ class TuneGemm : public Submitting {
 
     ASSIGN_OR_RETURN(const Path out, PrepareOutput());
     RETURN_IF_ERROR(Announce());
+    ApplyName(draft.job);
     ASSIGN_OR_RETURN(const auto view, Submit(std::move(draft)));
     return view ? Conclude(*view, out) : ExitStatus::kSuccess;
   }

@@ -64,9 +64,9 @@ class TuningRunner : public Submitting {
 
     pb::Options& options = *draft_.job.mutable_options();
     if (options.archs().empty()) options.add_archs(machines->front().device_class.arch());
-    if (name_.empty()) name_ = fmt::format("{}-{}", flags_.operation, flags_.space);
     RETURN_IF_ERROR(session_.OpenToSubmit(slots_));
-    draft_.job.set_name(name_);
+    draft_.job.set_name(fmt::format("{}-{}", flags_.operation, flags_.space));
+    ApplyName(draft_.job);
     RETURN_IF_ERROR(RejoinEarlierJob(session_, outputs_, draft_.job));
     const auto notice = [&](const pb::JobStatus& status) { return Notice(status); };
     ASSIGN_OR_RETURN(const auto view, Submit(std::move(draft_), {notice, flags_.quiet}));
@@ -119,8 +119,7 @@ class TuningRunner : public Submitting {
     RETURN_IF_ERROR(SetOptions(*probe.job.mutable_options()));
     SetWork(work_, probe.job);
     *probe.job.add_problems() = ProbeProblem();
-    const std::string name = std::exchange(name_, "rocmlir-probe");
-    const bool detach = std::exchange(detach_, false);
+    probe.job.set_name("rocmlir-probe");
     std::string awaited;
     const auto notice = [&](const pb::JobStatus& status) {
       if (std::exchange(awaited, status.waiting_for()) != status.waiting_for() &&
@@ -129,10 +128,7 @@ class TuningRunner : public Submitting {
       }
       return true;
     };
-    ASSIGN_OR_RETURN(const auto view, Submit(std::move(probe), {notice, true}));
-    name_ = name;
-    detach_ = detach;
-    RETURN_IF_ERROR(CheckDone(view->status().record()));
+    ASSIGN_OR_RETURN(const auto view, Consult(std::move(probe), {notice, true}));
     std::vector<Machine> machines;
     for (const pb::Contest& contest : view->status().contests()) {
       ASSIGN_OR_RETURN(const Dialect dialect, DialectOf(contest.method()));

@@ -80,7 +80,15 @@ def test_the_json_object_keeps_the_contract(winnow):
         (["sweep", "job.toml", "--shard", "0/4"], "from 1"),
         (["sweep", "job.toml", "--slots", "0"], "--slots"),
         (["status", "7"], "no store"),
+        (["status", "--store", "typo"], "no store"),
         (["frobnicate"], "frobnicate"),
+        (["tuen", "job.toml"], "did you mean 'tune'?"),
+        (["tune", "--bugdet=1m"], "no flag --bugdet; did you mean '--budget'?"),
+        (["why"], '"last"'),
+        (["tune", "job.toml", "--patience", "5"], "--patience: '5' is not a duration"),
+        (["worker", "--tool-cache", "5"], "--tool-cache: '5' is not a size"),
+        (["prioritise", "last", "-1001"], "-1000 to 1000"),
+        (["coordinator", "--store", ".winnow", "--listen", "7468"], "HOST:PORT"),
     ],
 )
 def test_bad_usage_is_refused_before_any_work(winnow, arguments, cause):
@@ -89,6 +97,16 @@ def test_bad_usage_is_refused_before_any_work(winnow, arguments, cause):
     assert cause in run.err
     assert run.out == ""
     assert not (winnow.directory / ".winnow").exists()
+
+
+def test_a_store_takes_no_file_that_is_somebody_elses(winnow):
+    notes = winnow.write("project/log", "notes")
+    job = winnow.write("job.toml", JOB)
+    assert "'log'" in winnow.run("sweep", job, "--store", "project", status=2).err
+    assert list(notes.parent.iterdir()) == [notes]
+    notes.rename(notes.with_name("notes"))
+    for _ in range(2):
+        winnow.run("sweep", job, "--store", "project")
 
 
 def test_a_missing_program_is_an_error_of_the_job(winnow):

@@ -269,7 +269,7 @@ def test_limits_hold_before_authentication(winnow, cluster):
 
 def test_uploads_have_a_limit(winnow):
     cluster = Cluster(winnow)
-    cluster.start_coordinator("--max-upload", 1)
+    cluster.start_coordinator("--max-upload", "1MiB")
     (winnow.directory / "data").write_bytes(os.urandom(3 << 20))
     job = shell_job(winnow, "true", command='files = ["data"]')
     assert "--max-upload" in winnow.run("sweep", job, status=2).err

@@ -47,7 +47,7 @@ def provide(winnow, cluster, shared, *flags):
     arguments = ["slurm", "--worker-access", cluster.worker_access]
     if "--dir" not in flags:
         arguments += ["--dir", shared / "state"]
-    arguments += ["--poll", "300ms", "--idle", "3s", "--cores", "1", *flags]
+    arguments += ["--poll", "300ms", "--idle-exit", "3s", "--cores", "1", *flags]
     return Daemon(winnow, "slurm", arguments, "asked").start(wait=False)
 
 
