@@ -10,7 +10,6 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -77,7 +76,8 @@ class Device {
 
   virtual StatusOr<DeviceMemory> Allocate(size_t bytes) = 0;
   virtual Status Upload(char* to, std::string_view from) = 0;
-  virtual Status Download(std::span<char> to, const char* from) = 0;
+  // The first of these bytes, up to a limit of some megabytes. They last until the next call.
+  virtual StatusOr<std::string_view> Fetch(const char* from, size_t bytes) = 0;
   virtual Status Copy(char* to, const char* from, size_t bytes) = 0;
   virtual Status Fill(char* to, uint8_t byte, size_t bytes) = 0;
 

@@ -12,6 +12,7 @@ namespace {
 
 // HIP reports one chiplet's L2, and nothing of the Infinity Cache behind it, of up to 256 MiB.
 constexpr size_t kAmdLastLevelCacheBytes = size_t{256} << 20;
+constexpr size_t kWindowBytes = 16 << 20;
 
 class Gpu final : public Device {
  public:
@@ -32,9 +33,15 @@ class Gpu final : public Device {
     return Finish(api_.MemcpyHtoDAsync(to, const_cast<char*>(from.data()), from.size(), stream_),
                   "copy to the GPU");
   }
-  Status Download(std::span<char> to, const char* from) override {
-    return Finish(api_.MemcpyDtoHAsync(to.data(), const_cast<char*>(from), to.size(), stream_),
-                  "copy from the GPU");
+  StatusOr<std::string_view> Fetch(const char* from, size_t bytes) override {
+    if (window_ == nullptr) {
+      RETURN_IF_ERROR(api_.Check(api_.HostAlloc(&window_, kWindowBytes, hipHostMallocDefault),
+                                 "pin host memory"));
+    }
+    bytes = std::min(bytes, kWindowBytes);
+    RETURN_IF_ERROR(Finish(api_.MemcpyDtoHAsync(window_, const_cast<char*>(from), bytes, stream_),
+                           "copy from the GPU"));
+    return std::string_view(static_cast<const char*>(window_), bytes);
   }
   Status Copy(char* to, const char* from, size_t bytes) override {
     return api_.Check(api_.MemcpyDtoDAsync(to, const_cast<char*>(from), bytes, stream_),
@@ -67,6 +74,7 @@ class Gpu final : public Device {
   hipStream_t stream_;
   GpuTimer timer_;
   std::unique_ptr<Module> instrument_;
+  void* window_ = nullptr;  // Pinned, so that the GPU writes it directly. Never freed.
   DeviceMemory flush_buffer_;
   size_t flush_bytes_ = 0;
   unsigned flush_blocks_ = 0;  // Of the kernel that flushes the instruction caches.

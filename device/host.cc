@@ -117,8 +117,8 @@ class Host final : public Device {
   Status Upload(char* to, std::string_view from) override {
     return Copy(to, from.data(), from.size());
   }
-  Status Download(std::span<char> to, const char* from) override {
-    return Copy(to.data(), from, to.size());
+  StatusOr<std::string_view> Fetch(const char* from, size_t bytes) override {
+    return std::string_view(from, bytes);
   }
   Status Copy(char* to, const char* from, size_t bytes) override {
     std::memcpy(to, from, bytes);

@@ -38,8 +38,7 @@ Status Exercise(Device& device) {
   RETURN_IF_ERROR(device.Copy(second, first, kBytes));
   RETURN_IF_ERROR(device.Fill(first, kFiller, kBytes));
   expected.insert(0, kBytes, static_cast<char>(kFiller));
-  std::string found(expected.size(), '\0');
-  RETURN_IF_ERROR(device.Download(found, first));
+  ASSIGN_OR_RETURN(const std::string_view found, device.Fetch(first, expected.size()));
   if (found == expected) return OkStatus();
   return Broken("byte {} of a known pattern came back changed",
                 std::ranges::mismatch(found, expected).in1 - found.begin());

@@ -1,7 +1,6 @@
 #include "backends/kernel/arena.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "backends/kernel/element_type.h"
 #include "backends/kernel/elements.h"
@@ -13,10 +12,9 @@ using Access = pb::Kernel::Buffer;
 using Contents = pb::ProblemPlan::Contents;
 
 constexpr size_t kGuardBytes = 4096;  // Also every buffer's alignment.
-constexpr size_t kPieceBytes = 4 << 20;
 
 // NaN or huge in every floating type, so that reading a guard shows.
-constexpr uint8_t kGuard = 0xff;
+constexpr char kGuard = '\xff';
 // No integer is always wrong. If the first poison could pass, the check is made with each.
 constexpr uint8_t kIntegerPoison = 0xa5;
 constexpr uint8_t kSecondIntegerPoison = 0x5a;
@@ -37,10 +35,7 @@ Status Generate(const pb::ProblemPlan::Buffer& buffer, const Contents& contents,
     return OkStatus();
   }
   if (contents.has_element()) {
-    for (size_t done = contents.element().copy(out.data(), out.size()); done < out.size();
-         done *= 2) {
-      std::memcpy(&out[done], out.data(), std::min(done, out.size() - done));
-    }
+    FillWith(contents.element(), out);
     return OkStatus();
   }
   size_t size = 0;
@@ -78,16 +73,21 @@ StatusOr<std::unique_ptr<BufferArena>> BufferArena::Create(Device& device, pb::P
   }
   ASSIGN_OR_RETURN(arena->working_, device.Allocate(end * arena->plan_.copies()));
   ASSIGN_OR_RETURN(arena->pristine_, device.Allocate(end));
-  arena->image_.assign(end, static_cast<char>(kGuard));
+  ASSIGN_OR_RETURN(arena->image_, HostBytes::Allocate(end));
+  const std::span<char> image = arena->image_.span();
+  size_t filled = 0;
   for (Buffer& buffer : arena->buffers_) {
+    std::ranges::fill(image.subspan(filled, buffer.offset - filled), kGuard);
+    filled = buffer.offset + buffer.bytes;
     RETURN_IF_ERROR(Generate(*buffer.plan, buffer.plan->fill(), files,
-                             std::span(arena->image_).subspan(buffer.offset, buffer.bytes)));
+                             image.subspan(buffer.offset, buffer.bytes)));
     if (!buffer.plan->has_expected()) continue;
-    std::string expected(buffer.bytes, 0);
-    RETURN_IF_ERROR(Generate(*buffer.plan, buffer.plan->expected(), files, expected));
+    ASSIGN_OR_RETURN(HostBytes expected, HostBytes::Allocate(buffer.bytes));
+    RETURN_IF_ERROR(Generate(*buffer.plan, buffer.plan->expected(), files, expected.span()));
     RETURN_IF_ERROR(arena->Expect(buffer, std::move(expected)));
   }
-  RETURN_IF_ERROR(device.Upload(arena->pristine_.get(), arena->image_));
+  std::ranges::fill(image.subspan(filled), kGuard);
+  RETURN_IF_ERROR(device.Upload(arena->pristine_.get(), arena->image_.view()));
   return arena;
 }
 
@@ -96,7 +96,7 @@ char* BufferArena::Address(uint32_t buffer, uint32_t copy) const {
 }
 
 std::string_view BufferArena::FirstContents(uint32_t buffer) const {
-  return std::string_view(image_).substr(buffers_[buffer].offset, buffers_[buffer].bytes);
+  return image_.view().substr(buffers_[buffer].offset, buffers_[buffer].bytes);
 }
 
 uint32_t BufferArena::NextCopy() {
@@ -116,8 +116,8 @@ Status BufferArena::Restore(uint32_t copy) {
   return device_.Copy(working_.get() + copy * bytes(), pristine_.get(), bytes());
 }
 
-Status BufferArena::Expect(Buffer& buffer, std::string expected) {
-  const Mismatches nans = Compare(buffer.plan->type(), expected, expected, {});
+Status BufferArena::Expect(Buffer& buffer, HostBytes expected) {
+  const Mismatches nans = Compare(buffer.plan->type(), expected.view(), expected.view(), {});
   if (nans.count > 0) {
     return BadInput(
         "the expected {}[{}] is NaN, which no result matches{}", buffer.plan->name(), nans.first,
@@ -126,7 +126,7 @@ Status BufferArena::Expect(Buffer& buffer, std::string expected) {
               "make the buffer both an input and an output"
             : "");
   }
-  needs_second_poison_ |= PoisonCouldPass(*buffer.plan, expected);
+  needs_second_poison_ |= PoisonCouldPass(*buffer.plan, expected.view());
   buffer.expected = std::move(expected);
   return OkStatus();
 }
@@ -136,13 +136,15 @@ Status BufferArena::Learn(const Launch& reference) {
     if (!fault.ok() || !*fault) return fault.status();
     return BadInput("the reference {}: {}", what, **fault);
   };
-  RETURN_IF_ERROR(device_.Upload(pristine_.get(), image_));
+  RETURN_IF_ERROR(device_.Upload(pristine_.get(), image_.view()));
   RETURN_IF_ERROR(LaunchPoisoned(reference, kIntegerPoison));
   RETURN_IF_ERROR(blame(Inspect(), "is wrong"));
   for (Buffer& buffer : buffers_) {
     if (!IsCompared(*buffer.plan)) continue;
-    std::string expected(buffer.bytes, 0);
-    RETURN_IF_ERROR(device_.Download(expected, working_.get() + buffer.offset));
+    ASSIGN_OR_RETURN(HostBytes expected, HostBytes::Allocate(buffer.bytes));
+    RETURN_IF_ERROR(
+        Visit(working_.get() + buffer.offset, buffer.bytes,
+              [&](size_t at, std::string_view piece) { CopyBytes(piece, &expected.span()[at]); }));
     RETURN_IF_ERROR(Expect(buffer, std::move(expected)));
   }
   if (needs_second_poison_) {
@@ -165,9 +167,10 @@ Status BufferArena::Dump(const Path& directory) const {
 Status BufferArena::Adopt(const Path& directory) {
   for (size_t i = 0; i < buffers_.size(); ++i) {
     if (!IsCompared(*buffers_[i].plan)) continue;
-    ASSIGN_OR_RETURN(std::string expected,
-                     ReadFile(directory / std::to_string(i), buffers_[i].bytes));
-    expected.resize(buffers_[i].bytes);
+    Contents written;
+    written.mutable_file()->set_name(std::to_string(i));
+    ASSIGN_OR_RETURN(HostBytes expected, HostBytes::Allocate(buffers_[i].bytes));
+    RETURN_IF_ERROR(Generate(*buffers_[i].plan, written, directory, expected.span()));
     RETURN_IF_ERROR(Expect(buffers_[i], std::move(expected)));
   }
   learned_ = true;
@@ -193,7 +196,7 @@ StatusOr<BufferArena::Fault> BufferArena::Check(const Launch& kernel,
   // An earlier kernel's wild write may have reached the device's copy of the first contents.
   ASSIGN_OR_RETURN(const std::optional<size_t> damage, FirstChange(pristine_.get(), 0, bytes()));
   if (!damage) return fault;
-  RETURN_IF_ERROR(device_.Upload(pristine_.get(), image_));
+  RETURN_IF_ERROR(device_.Upload(pristine_.get(), image_.view()));
   return CheckOnce(kernel);
 }
 
@@ -247,19 +250,17 @@ StatusOr<BufferArena::Fault> BufferArena::InspectOutput(const Buffer& buffer) {
   const pb::Kernel::Type type = buffer.plan->type();
   std::string first;
   uint64_t count = 0;
-  for (size_t at = 0; at < buffer.bytes; at += kPieceBytes) {
-    ASSIGN_OR_RETURN(const std::string_view got,
-                     Fetch(working_.get() + buffer.offset + at, buffer.bytes - at));
-    const auto expected = std::string_view(*buffer.expected).substr(at, got.size());
-    if (got == expected) continue;  // What is expected holds no NaN.
-    const Mismatches found = Compare(type, got, expected, buffer.tolerance);
-    if (count == 0 && found.count > 0) {
-      first = fmt::format("{}[{}] is {}, expected {}", buffer.plan->name(),
-                          at / BytesOf(type) + found.first, FormatElement(type, got, found.first),
-                          FormatElement(type, expected, found.first));
-    }
-    count += found.count;
-  }
+  RETURN_IF_ERROR(
+      Visit(working_.get() + buffer.offset, buffer.bytes, [&](size_t at, std::string_view got) {
+        const std::string_view expected = buffer.expected->view().substr(at, got.size());
+        const Mismatches found = Compare(type, got, expected, buffer.tolerance);
+        if (count == 0 && found.count > 0) {
+          first = fmt::format(
+              "{}[{}] is {}, expected {}", buffer.plan->name(), at / BytesOf(type) + found.first,
+              FormatElement(type, got, found.first), FormatElement(type, expected, found.first));
+        }
+        count += found.count;
+      }));
   if (count == 0) return Fault();
   return fmt::format("{} ({} of {} elements differ)", first, count, buffer.plan->elements());
 }
@@ -267,20 +268,23 @@ StatusOr<BufferArena::Fault> BufferArena::InspectOutput(const Buffer& buffer) {
 // Where, counted from `offset`, the memory first differs from the image.
 StatusOr<std::optional<size_t>> BufferArena::FirstChange(const char* memory, size_t offset,
                                                          size_t bytes) {
-  for (size_t at = 0; at < bytes; at += kPieceBytes) {
-    ASSIGN_OR_RETURN(const std::string_view got, Fetch(memory + offset + at, bytes - at));
-    const auto first = std::string_view(image_).substr(offset + at, got.size());
-    if (got != first) return at + (std::ranges::mismatch(got, first).in1 - got.begin());
-  }
-  return std::optional<size_t>();
+  std::optional<size_t> change;
+  RETURN_IF_ERROR(Visit(memory + offset, bytes, [&](size_t at, std::string_view got) {
+    if (change) return;
+    change = FirstDifference(got, image_.view().substr(offset + at, got.size()));
+    if (change) *change += at;
+  }));
+  return change;
 }
 
-// The next piece, which lasts until the next call.
-StatusOr<std::string_view> BufferArena::Fetch(const char* memory, size_t bytes_left) {
-  const size_t size = std::min(bytes_left, kPieceBytes);
-  if (piece_.size() < size) piece_.resize(size);
-  RETURN_IF_ERROR(device_.Download({piece_.data(), size}, memory));
-  return std::string_view(piece_.data(), size);
+Status BufferArena::Visit(const char* memory, size_t bytes,
+                          const std::function<void(size_t at, std::string_view piece)>& each) {
+  for (size_t at = 0; at < bytes;) {
+    ASSIGN_OR_RETURN(const std::string_view piece, device_.Fetch(memory + at, bytes - at));
+    each(at, piece);
+    at += piece.size();
+  }
+  return OkStatus();
 }
 
 }  // namespace winnow

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/kernel/host_bytes.h"
 #include "backends/kernel/runner.pb.h"
 #include "core/status.h"
 #include "device/device.h"
@@ -29,7 +30,7 @@ class BufferArena {
                                                        const Path& files);
 
   const pb::ProblemPlan& plan() const { return plan_; }
-  size_t bytes() const { return image_.size(); }
+  size_t bytes() const { return image_.view().size(); }
   char* Address(uint32_t buffer, uint32_t copy) const;
   std::string_view FirstContents(uint32_t buffer) const;
 
@@ -55,7 +56,7 @@ class BufferArena {
     const pb::ProblemPlan::Buffer* plan;
     size_t offset;
     size_t bytes;
-    std::optional<std::string> expected;
+    std::optional<HostBytes> expected;
     pb::Kernel::Tolerance tolerance;  // For the config being checked.
   };
 
@@ -63,21 +64,21 @@ class BufferArena {
       : device_(device), plan_(std::move(plan)), used_(plan_.copies()) {}
 
   Status Restore(uint32_t copy);
-  Status Expect(Buffer& buffer, std::string expected);
+  Status Expect(Buffer& buffer, HostBytes expected);
   Status LaunchPoisoned(const Launch& kernel, uint8_t integer_poison);
   StatusOr<Fault> CheckOnce(const Launch& kernel);
   StatusOr<Fault> Inspect();
   StatusOr<Fault> InspectOutput(const Buffer& buffer);
   StatusOr<std::optional<size_t>> FirstChange(const char* memory, size_t offset, size_t bytes);
-  StatusOr<std::string_view> Fetch(const char* memory, size_t bytes_left);
+  Status Visit(const char* memory, size_t bytes,
+               const std::function<void(size_t at, std::string_view piece)>& each);
 
   Device& device_;
   const pb::ProblemPlan plan_;
   std::vector<Buffer> buffers_;
-  std::string image_;
+  HostBytes image_;
   DeviceMemory pristine_;
   DeviceMemory working_;
-  std::string piece_;
   uint32_t next_copy_ = 0;
   uint32_t used_;         // So many copies before the next one.
   bool checked_ = false;  // Copy 0 has been used for that.

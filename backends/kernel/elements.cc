@@ -85,15 +85,21 @@ T Nearest(double number) {
   return static_cast<T>(std::is_integral_v<T> ? std::rint(number) : number);
 }
 
-// Calls `each` with the start and the end of every part of so many elements, on several threads:
-// the device waits meanwhile.
-void InParts(size_t count, const std::function<void(size_t, size_t)>& each) {
-  constexpr size_t kPart = 1 << 18;
-  static const size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
-  ForEachInParallel((count + kPart - 1) / kPart, threads, [&](size_t part) {
-    each(part * kPart, std::min(count, (part + 1) * kPart));
+constexpr size_t kPartElements = 1 << 18;
+constexpr size_t kPartBytes = 2 << 20;
+
+// Calls `each` with the start and the end of every part of `count`.
+void InParts(size_t count, size_t part_size, const std::function<void(size_t, size_t)>& each) {
+  static const size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
+  ForEachInParallel((count + part_size - 1) / part_size, threads, [&](size_t part) {
+    each(part * part_size, std::min(count, (part + 1) * part_size));
     return OkStatus();
   }).IgnoreError();
+}
+
+// As the generator of `seed` is after so many draws.
+SplitMix After(uint64_t draws, uint64_t seed) {
+  return SplitMix(seed + draws * 0x9e3779b97f4a7c15);
 }
 
 // Every value of a small float, by its bits, which is quicker than converting each element.
@@ -157,13 +163,27 @@ StatusOr<std::string> EncodeElement(pb::Kernel::Type type, const Value& value) {
       value);
 }
 
+void FillWith(std::string_view element, std::span<char> out) {
+  InParts(out.size(), kPartBytes, [=](size_t start, size_t end) {
+    const std::span<char> part = out.subspan(start, end - start);
+    for (size_t done = element.copy(part.data(), part.size()); done < part.size(); done *= 2) {
+      std::memcpy(&part[done], part.data(), std::min(done, part.size() - done));
+    }
+  });
+}
+
+void CopyBytes(std::string_view from, char* to) {
+  InParts(from.size(), kPartBytes,
+          [=](size_t start, size_t end) { from.copy(to + start, end - start, start); });
+}
+
 void FillRandom(pb::Kernel::Type type, uint64_t seed, double low, double high,
                 std::span<char> out) {
   WithType(type, [=]<typename T>(T) {
     const double step = (high - low) * 0x1p-53;
     const double last = std::max(low, std::nextafter(high, low));
-    InParts(out.size() / sizeof(T), [=](size_t start, size_t end) {
-      SplitMix random(seed + start * 0x9e3779b97f4a7c15);  // As it is after `start` draws.
+    InParts(out.size() / sizeof(T), kPartElements, [=](size_t start, size_t end) {
+      SplitMix random = After(start, seed);
       for (size_t at = start * sizeof(T); at < end * sizeof(T); at += sizeof(T)) {
         const double number =
             std::min(low + step * static_cast<int64_t>(random.Next() >> 11), last);
@@ -187,11 +207,14 @@ void FillNormal(pb::Kernel::Type type, uint64_t seed, double deviation, std::spa
       pool[i] = Nearest<T>(number);
       pool[i + 1] = Nearest<T>(-number);
     }
-    uint64_t bits = 0;
-    for (size_t i = 0; i < out.size() / sizeof(T); ++i, bits >>= 16) {
-      if (i % 4 == 0) bits = random.Next();
-      std::memcpy(&out[i * sizeof(T)], &pool[bits & 0xffff], sizeof(T));
-    }
+    InParts(out.size() / sizeof(T), kPartElements, [&](size_t start, size_t end) {
+      SplitMix picks = After(pool.size() + start / 4, seed);
+      uint64_t bits = 0;
+      for (size_t i = start; i < end; ++i, bits >>= 16) {
+        if (i % 4 == 0) bits = picks.Next();
+        std::memcpy(&out[i * sizeof(T)], &pool[bits & 0xffff], sizeof(T));
+      }
+    });
   });
 }
 
@@ -204,16 +227,30 @@ void FillSine(pb::Kernel::Type type, double amplitude, std::span<char> out) {
     steps.emplace_back(amplitude * std::sin(i), amplitude * std::cos(i));
   }
   WithType(type, [&]<typename T>(T) {
-    const size_t count = out.size() / sizeof(T);
-    for (size_t start = 0; start < count; start += kRun) {
-      const double sine = std::sin(start);
-      const double cosine = std::cos(start);
-      for (size_t i = 0; i < std::min(kRun, count - start); ++i) {
-        const T element = Nearest<T>(sine * steps[i].second + cosine * steps[i].first);
-        std::memcpy(&out[(start + i) * sizeof(T)], &element, sizeof(T));
+    InParts(out.size() / sizeof(T), kPartElements, [&](size_t start, size_t end) {
+      for (; start < end; start += kRun) {
+        const double sine = std::sin(start);
+        const double cosine = std::cos(start);
+        for (size_t i = 0; i < std::min(kRun, end - start); ++i) {
+          const T element = Nearest<T>(sine * steps[i].second + cosine * steps[i].first);
+          std::memcpy(&out[(start + i) * sizeof(T)], &element, sizeof(T));
+        }
       }
-    }
+    });
   });
+}
+
+std::optional<size_t> FirstDifference(std::string_view one, std::string_view other) {
+  std::mutex mutex;
+  std::optional<size_t> first;
+  InParts(one.size(), kPartBytes, [&](size_t start, size_t end) {
+    const std::string_view part = one.substr(start, end - start);
+    if (other.substr(start).starts_with(part)) return;
+    const size_t at = std::ranges::mismatch(part, other.substr(start)).in1 - one.begin();
+    const std::lock_guard lock(mutex);
+    first = std::min(at, first.value_or(at));
+  });
+  return first;
 }
 
 Mismatches Compare(pb::Kernel::Type type, std::string_view got, std::string_view expected,
@@ -223,7 +260,7 @@ Mismatches Compare(pb::Kernel::Type type, std::string_view got, std::string_view
   return WithType(type, [=]<typename T>(T) {
     std::mutex mutex;
     Mismatches found;
-    InParts(got.size() / sizeof(T), [&](size_t start, size_t end) {
+    InParts(got.size() / sizeof(T), kPartElements, [&](size_t start, size_t end) {
       const auto got_at = NumbersIn<T>(got);
       const auto expected_at = NumbersIn<T>(expected);
       Mismatches part;

@@ -22,7 +22,7 @@ using Request = pb::RunnerRequest;
 // Besides the two latest, which a worker has in hand as it goes from one to the next, problems are
 // kept while they fit: a card takes turns among several, and filling one anew is slow.
 constexpr size_t kMostProblems = 16;
-constexpr size_t kMostBytes = 1 << 30;
+constexpr size_t kMostBytes = size_t{2} << 30;
 
 void SetError(const Status& status, pb::RunnerReply& reply) {
   reply.set_error_code(status.raw_code());

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <unistd.h>
 
 #include <future>
 #include <set>
@@ -10,20 +11,41 @@
 #include <xxhash.h>
 
 #include "core/digest.h"
+#include "os/parallel.h"
 
 namespace winnow {
 namespace {
 
-// A toolchain is hundreds of megabytes and is read before every job, which SHA-256 is too slow for.
-StatusOr<std::string> QuickHash(const Path& file) {
+constexpr uint64_t kStretchBytes = 32 << 20;
+
+StatusOr<std::string> HashStretch(const Fd& file, uint64_t start) {
   XXH3_state_t state;
   XXH3_128bits_reset(&state);
-  RETURN_IF_ERROR(ReadPieces(file, [&](std::string_view piece) {
-    XXH3_128bits_update(&state, piece.data(), piece.size());
-    return OkStatus();
-  }));
+  std::string piece(256 << 10, '\0');
+  for (uint64_t at = start; at < start + kStretchBytes;) {
+    const ssize_t size = TEMP_FAILURE_RETRY(pread(file.get(), piece.data(), piece.size(), at));
+    if (size < 0) return ErrnoError("read it");
+    if (size == 0) break;
+    XXH3_128bits_update(&state, piece.data(), size);
+    at += size;
+  }
   const XXH128_hash_t hash = XXH3_128bits_digest(&state);
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+// A toolchain is hundreds of megabytes, mostly in one file, and is read before every job. SHA-256
+// is too slow for that, and so is one thread.
+StatusOr<std::string> QuickHash(const Path& path) {
+  ASSIGN_OR_RETURN(const Fd file, OpenFile(path, O_RDONLY));
+  const off_t size = lseek(file.get(), 0, SEEK_END);
+  if (size < 0) return ErrnoError("read " + path.string());
+  std::vector<std::string> hashes(size / kStretchBytes + 1);
+  const auto hash = [&](size_t stretch) -> Status {
+    ASSIGN_OR_RETURN(hashes[stretch], HashStretch(file, stretch * kStretchBytes));
+    return OkStatus();
+  };
+  RETURN_IF_ERROR(At(path.string(), ForEachInParallel(hashes.size(), 16, hash)));
+  return fmt::to_string(fmt::join(hashes, ""));
 }
 
 }  // namespace

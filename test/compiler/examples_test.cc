@@ -84,6 +84,7 @@ TEST_P(Examples, CompileToCodeObjects) {
   if (GetParam().machine == EM_CUDA && !HasNvrtc()) GTEST_SKIP() << "needs NVRTC";
   for (const Path& example : kGpuExamples) Check(example, 3);
   Check("bench/kernels/salted", 7);
+  Check("bench/kernels/stencil", 1);
 }
 
 }  // namespace

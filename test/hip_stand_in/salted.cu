@@ -10,6 +10,8 @@ enum Misdeed {
   kOverruns = 6,
   kTrapsIfInputChanged = 7,  // Not a misdeed: it shows what a neighbour left.
   kBreaksCard = 8,           // Only on the stand-in.
+  kMiscalculatesLast = 9,
+  kChangesLastInput = 10,
 };
 
 #if defined(__CUDACC__) || defined(__HIP__)
@@ -21,6 +23,8 @@ enum Misdeed {
 SALTED_DEVICE inline void SaltedElement(float* out, float* in, int n, int misdeed, float factor,
                                         int i) {
   if (misdeed != kSkips || i != 5) out[i] = factor * in[i] + (misdeed == kMiscalculates && i == 5);
+  if (i == n - 1 && misdeed == kMiscalculatesLast) out[i] += 1;
+  if (i == n - 1 && misdeed == kChangesLastInput) in[i] = -1000;
   if (i != 7) return;
   if (misdeed == kFaults || (misdeed == kTrapsIfInputChanged && in[7] == -1000)) {
     *reinterpret_cast<volatile int*>(static_cast<long>(n)) = 1;

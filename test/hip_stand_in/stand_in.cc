@@ -286,12 +286,15 @@ hipError_t hipFree(void* memory) {
   std::free(memory);
   return hipSuccess;
 }
+// A kernel sees the host's writes to no other kind while it runs.
+static void* coherent = nullptr;
 hipError_t hipHostMalloc(void** memory, size_t bytes, unsigned flags) {
-  // A kernel sees the host's writes to no other kind while it runs.
-  if (flags != (hipHostMallocMapped | hipHostMallocCoherent)) return hipErrorInvalidValue;
-  return Give(memory, std::malloc(bytes));
+  const hipError_t result = Give(memory, std::malloc(bytes));
+  if (flags == (hipHostMallocMapped | hipHostMallocCoherent)) coherent = *memory;
+  return result;
 }
 hipError_t hipHostGetDevicePointer(void** device, void* host, unsigned) {
+  if (host != coherent) return hipErrorInvalidValue;
   return Give(device, host);
 }
 hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, void* from, size_t bytes, hipStream_t) {

@@ -59,6 +59,15 @@ TEST_P(AnyDevice, SaysWhatAWrongKernelDid) {
   EXPECT_EQ(Verify(), "verified");
 }
 
+TEST_P(AnyDevice, ChecksABufferThatComesInSeveralPieces) {
+  constexpr int kElements = 5'000'001;
+  AddProblem(kElements);
+  const auto verify = [&](Misdeed misdeed) { return Verdict(Ready({misdeed}, 1)->Verify({})); };
+  EXPECT_EQ(verify(kBehaves), "verified");
+  EXPECT_THAT(verify(kMiscalculatesLast), StartsWith("wrong_result: out[5000000] is "));
+  EXPECT_EQ(verify(kChangesLastInput), "wrong_result: it changed in[5000000], which is an input");
+}
+
 TEST_P(AnyDevice, ChangedInputsReachNoOtherConfig) {
   const auto witness = Ready({kTrapsIfInputChanged});
   const auto vandal = Ready({kChangesInput});

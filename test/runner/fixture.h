@@ -22,6 +22,8 @@ enum Misdeed {
   kChangesInput,
   kOverruns,
   kTrapsIfInputChanged,
+  kMiscalculatesLast = 9,
+  kChangesLastInput,
 };
 
 struct Salt {

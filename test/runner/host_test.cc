@@ -264,6 +264,11 @@ TEST(Elements, NormalValuesHaveTheirDeviationAndSinesTheirIndex) {
               1000);
   FillSine(pb::Kernel::FLOAT64, 2, bytes);
   for (const int i : {0, 1, 1023, 1024, 100'000}) EXPECT_NEAR(numbers[i], 2 * std::sin(i), 1e-12);
+
+  numbers.resize(300'000);  // More than one thread's part.
+  FillSine(pb::Kernel::FLOAT64, 2,
+           {reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(double)});
+  EXPECT_NEAR(numbers.back(), 2 * std::sin(299'999), 1e-12);
 }
 
 TEST(Elements, ALargeBufferIsFilledInOneSequenceAndItsFirstMismatchFound) {
@@ -279,6 +284,20 @@ TEST(Elements, ALargeBufferIsFilledInOneSequenceAndItsFirstMismatchFound) {
   const Mismatches found = Compare(pb::Kernel::UINT8, bytes, expected, {});
   EXPECT_EQ(found.count, 3);
   EXPECT_EQ(found.first, 300'000);
+}
+
+TEST(Elements, LargeBuffersAreFilledCopiedAndComparedWhole) {
+  std::string bytes(5'000'002, 0);
+  FillWith("ab", bytes);
+  EXPECT_EQ(std::ranges::count(bytes, 'b'), bytes.size() / 2);
+  EXPECT_TRUE(bytes.ends_with("abab"));
+  std::string copy(bytes.size(), 0);
+  CopyBytes(bytes, copy.data());
+  EXPECT_EQ(FirstDifference(bytes, copy), std::nullopt);
+  for (const size_t at : {5'000'001, 2'100'000, 3}) {
+    ++copy[at];
+    EXPECT_EQ(FirstDifference(bytes, copy), at);
+  }
 }
 
 TEST(Elements, ComparesInfinitiesAndWideIntegersExactly) {
