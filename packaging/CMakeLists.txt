@@ -23,6 +23,11 @@ install(DIRECTORY ${root}/python/ DESTINATION lib/python3/dist-packages
 install(DIRECTORY ${root}/examples ${root}/ci DESTINATION ${CMAKE_INSTALL_DATADIR}/winnow
         USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE PATTERN .winnow EXCLUDE)
 install(DIRECTORY ${root}/docs TYPE DOC)
+# The manual links to these.
+foreach(folder examples ci)
+  file(CREATE_LINK ../../winnow/${folder} ${CMAKE_CURRENT_BINARY_DIR}/${folder} SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${folder} TYPE DOC)
+endforeach()
 install(FILES ${root}/README.md ${root}/CHANGELOG.md TYPE DOC)
 install(DIRECTORY ${root}/ci/systemd/ DESTINATION lib/systemd/system FILES_MATCHING PATTERN *.service)
 install(FILES ${root}/ci/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME winnow.conf)

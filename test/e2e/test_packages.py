@@ -28,9 +28,10 @@ def unpacked(packages):
 def test_the_deb_depends_on_its_libraries_and_holds_none(packages):
     [deb] = packages.glob("*.deb")
     depends = output("dpkg-deb", "--field", deb, "Depends")
-    assert all(name in depends for name in ("librocksdb", "libgrpc++", "coinor-libcbc3"))
+    assert all(name in depends for name in ("libssl3", "libarchive", "coinor-libcbc3"))
     contents = output("dpkg-deb", "--contents", deb)
     assert "./usr/lib/systemd/system/winnow-worker.service" in contents
+    assert "./usr/share/doc/winnow/licences/librocksdb" in contents  # It is linked in.
     assert ".so" not in contents
 
 
@@ -48,6 +49,7 @@ def test_the_archive_runs_from_anywhere_on_its_own_libraries(unpacked, tmp_path)
     }
     job = unpacked / "share/winnow/examples/gzip-round-trip/job.toml"
     assert " ok" in output(binary, "sweep", job, "--shard", "1/20", cwd=tmp_path)
+    assert (unpacked / "share/doc/winnow/docs/../examples/gemm/job.toml").exists()
     assert (unpacked / "lib/winnow/libCbcSolver.so.3").exists()
     assert re.search(r"build \w+.*, store format \d+, protocol \d+", output(binary, "--version"))
     script = "import amd_arch_db; print(amd_arch_db.lookup_arch_info('gfx1201').wave_size)"
