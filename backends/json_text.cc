@@ -3,27 +3,41 @@
 #include <algorithm>
 #include <limits>
 #include <string>
+#include <vector>
 
 namespace winnow {
 namespace {
 
 // Copying or printing a value recurses. The parser's own callback could tell the depth, but it
 // makes a list of objects take quadratic time.
-constexpr int kMaxDepth = 64;
+constexpr size_t kMaxDepth = 64;
+// Each key of an ordered object is compared with all before it.
+constexpr size_t kMaxKeys = 10'000;
 
-bool TooDeep(std::string_view text) {
-  int depth = 0;
+Status CheckLimits(std::string_view text) {
+  std::vector<size_t> keys;  // Of each bracket that is open.
   bool quoted = false;
-  for (size_t i = 0; i < text.size() && depth <= kMaxDepth; ++i) {
-    if (text[i] == '\\') {
-      ++i;
-    } else if (text[i] == '"' || text[i] == '\n') {
-      quoted = !quoted && text[i] == '"';
-    } else if (!quoted) {
-      depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}');
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"') {
+      quoted = !quoted;
+    } else if (quoted) {
+      if (c == '\\') ++i;
+    } else if (c == '/') {
+      const bool block = text.substr(i, 2) == "/*";
+      i = block ? text.find("*/", i + 2) : text.find_first_of("\r\n", i);
+      if (i == text.npos) break;
+      if (block) ++i;
+    } else if (c == '[' || c == '{') {
+      if (keys.size() == kMaxDepth) return BadInput("this JSON is nested over {} deep", kMaxDepth);
+      keys.push_back(0);
+    } else if ((c == ']' || c == '}') && !keys.empty()) {
+      keys.pop_back();
+    } else if (c == ':' && !keys.empty() && ++keys.back() > kMaxKeys) {
+      return BadInput("an object in this JSON has over {} keys", kMaxKeys);
     }
   }
-  return depth > kMaxDepth;
+  return OkStatus();
 }
 
 }  // namespace
@@ -31,9 +45,8 @@ bool TooDeep(std::string_view text) {
 StatusOr<nlohmann::ordered_json> ParseJson(std::string_view text, const Path& path,
                                            size_t first_line) {
   using Json = nlohmann::ordered_json;
-  if (TooDeep(text)) {
-    return BadInput("{}:{}: this JSON is nested over {} deep", path.string(), first_line,
-                    kMaxDepth);
+  if (const Status status = CheckLimits(text); !status.ok()) {
+    return At(fmt::format("{}:{}", path.string(), first_line), status);
   }
   try {
     return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);

@@ -3,21 +3,21 @@
 #include <endian.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "backends/json_text.h"
 #include "core/compression.h"
 
 namespace winnow::rocmlir {
 namespace {
 
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;
 
 constexpr const char* kManifest = "manifest.json.z";
 constexpr uint64_t kMostBytes = 256 << 20;
 
 // The manifest, if it lists one config and where its code is.
 StatusOr<Json> ParseManifest(const std::string& text) {
-  Json manifest = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  Json manifest = ParseJson(text, kManifest).value_or(Json());
   const Json::json_pointer blob("/configs/0/blob");
   if (manifest.contains(blob) && manifest[blob].is_string() && manifest["configs"].is_array() &&
       manifest["configs"].size() == 1) {

@@ -9,7 +9,11 @@
 namespace winnow::fuzz {
 
 void WriteEveryReport(const JobView& view) {
-  const Sink sink = [](std::string_view) { return OkStatus(); };
+  size_t bytes = 0;
+  const Sink sink = [&](std::string_view piece) {
+    bytes += piece.size();
+    return bytes < (1 << 20) ? OkStatus() : Broken("the disk is full");
+  };
   WriteSummaryText(view, sink).IgnoreError();
   WriteSummaryJson(view, sink).IgnoreError();
   WriteResults(view, {}, sink).IgnoreError();

@@ -4,6 +4,7 @@
 #include "backends/rocmlir/perf/profile.h"
 #include "backends/rocmlir/quick/table_file.h"
 #include "backends/rocmlir/reading.h"
+#include "backends/sheet.h"
 #include "backends/triton/gemm/sizes.h"
 #include "core/sample_codec.h"
 #include "test/fuzz/targets.h"
@@ -20,6 +21,22 @@ TEST(GemmSizes, ACommaAfterARowIsRefusedAtOnce) {
   const Path file = Saved("sizes.yaml", "# pasted from a Python list\n{M: 1},\n{M: 2},\n");
   EXPECT_THAT(Message(gemm::ReadSizeFile(file, /*configs=*/false).status()),
               HasSubstr("sizes.yaml:2: this is not YAML (a stray comma)"));
+}
+
+TEST(Json, CommentsDoNotHideNesting) {
+  const std::string deep = std::string(100'000, '[') + std::string(100'000, ']');
+  for (const std::string comment : {"/* \" */", "/*/ \" */", "// \"\n"}) {
+    const Path file = Saved("rows.json", "[" + comment + deep + "]");
+    EXPECT_THAT(Message(ReadSheet(file).status()), HasSubstr("nested over 64 deep")) << comment;
+  }
+  EXPECT_FALSE(Bundles(R"({"configs": [{"blob": "a"}], "other": )" + deep + "}"));
+}
+
+TEST(Json, AnObjectOfVeryManyKeysIsRefusedBeforeItIsBuilt) {
+  std::string row = "{";
+  for (int key = 0; key < 10'000; ++key) row += fmt::format("\"k{}\": 1, ", key);
+  EXPECT_THAT(Message(ReadSheet(Saved("rows.json", row + "\"last\": 1}")).status()),
+              HasSubstr("rows.json:1: an object in this JSON has over 10000 keys"));
 }
 
 TEST(Profiles, ColumnsAreFoundWithoutQuotesAndAfterUnnamedOnes) {
