@@ -209,15 +209,30 @@ class Connection {
   Worker worker_;
 };
 
+// A worker changes who may enter its directory and empties parts of it, so it takes none that holds
+// anything of anyone else's. One that it has used is left as it is: another worker may be in it.
+Status AdoptDirectory(const Path& directory) {
+  std::error_code error;
+  if (is_regular_file(directory / "lock", error)) return OkStatus();
+  for (const auto& entry : std::filesystem::directory_iterator(directory, error)) {
+    const Path name = entry.path().filename();
+    if (name == "lock" || name == "lost+found") continue;
+    return BadInput("{} holds {}, which is not a worker's; give --dir a new or empty directory",
+                    directory.string(), name.string());
+  }
+  return MakePrivateDirectory(directory);
+}
+
 }  // namespace
 
 Status RunWorker(const WorkerSettings& settings, std::stop_token stop) {
   const Path directory = absolute(settings.directory);
-  RETURN_IF_ERROR(MakePrivateDirectory(directory));
+  RETURN_IF_ERROR(AdoptDirectory(directory));
   ASSIGN_OR_RETURN(const Fd lock, OpenFile(directory / "lock", O_RDWR | O_CREAT));
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
     return BadInput("another worker is using {}; give each its own --dir", directory.string());
   }
+  RETURN_IF_ERROR(MakePrivateDirectory(directory));
   RETURN_IF_ERROR(MakeReachableDirectory(directory));
   std::error_code ignored;
   std::filesystem::remove_all(ReachableDirectory(directory) / "jobs", ignored);

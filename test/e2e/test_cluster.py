@@ -28,6 +28,14 @@ def finish(process, status=0):
     return out
 
 
+def test_a_worker_takes_no_directory_that_holds_other_files(winnow, cluster):
+    mine = winnow.write("scratch/jobs/mine.txt", "precious")
+    mode = mine.parents[1].stat().st_mode
+    arguments = ["worker", "--access", cluster.worker_access, "--dir", "scratch", *AS_SELF]
+    assert "holds jobs" in winnow.run(*arguments, status=2).err
+    assert mine.exists() and mine.parents[1].stat().st_mode == mode
+
+
 def test_a_job_spreads_over_workers_and_the_store_flag_joins_the_coordinator(winnow, cluster):
     workers = [cluster.add_worker(), cluster.add_worker()]
     client = winnow.start("sweep", shell_job(winnow, GATED), "--store", cluster.store, "--json")

@@ -62,6 +62,14 @@ def test_by_default_a_case_has_its_own_directory_and_nothing_of_the_workers(
     assert winnow.json("sweep", job(winnow, script, 'files = ["data/input"]'))["counts"]["ok"] == 3
 
 
+def test_a_refused_worker_leaves_the_first_ones_directory_as_it_is(winnow, cluster, public):
+    start_worker(winnow, cluster, public)
+    mode = (public / "dir").stat().st_mode
+    second = ["worker", "--access", cluster.worker_access, "--dir", public / "dir"]
+    assert "another worker" in winnow.run(*second, status=2).err
+    assert (public / "dir").stat().st_mode == mode
+
+
 def test_the_flag_turns_it_off_and_an_embedded_worker_stays_as_it_is(winnow, cluster, public):
     start_worker(winnow, cluster, public, "--run-as", "root")
     winnow.run("sweep", job(winnow, "[ $(id -u) = 0 ]"))
