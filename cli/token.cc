@@ -4,13 +4,13 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/duration_flag.h"
 #include "cli/embedded.h"
 #include "coordinator/rights.h"
 #include "db/rows.h"
 #include "os/clock.h"
 #include "proto/rpc/access_file.h"
 #include "reports/escape.h"
+#include "reports/json.h"
 
 namespace winnow {
 namespace {
@@ -19,16 +19,17 @@ std::string RoleOf(const pb::Grant& grant) {
   return absl::AsciiStrToLower(pb::Grant::Role_Name(grant.role()));
 }
 
-// Names and pools hold nothing that JSON would escape.
-std::string Json(const pb::Grant& grant) {
-  return fmt::format(
-      R"({{"name":"{}","role":"{}","pools":{},"max_priority":{},"publish":{},"issued_unix_ms":{},)"
-      R"("expires_unix_ms":{}}})",
-      grant.name(), RoleOf(grant),
-      grant.pools().empty() ? "null" : fmt::format("[\"{}\"]", fmt::join(grant.pools(), "\",\"")),
-      grant.role() == pb::Grant::CLIENT ? std::to_string(grant.max_priority()) : "null",
-      grant.may_publish(), grant.issued_unix_ms(),
-      grant.expires_unix_ms() != 0 ? std::to_string(grant.expires_unix_ms()) : "null");
+void Describe(const pb::Grant& grant, Json& json) {
+  json.Object().Key("name").Text(grant.name()).Key("role").Text(RoleOf(grant));
+  const std::vector<std::string> pools(grant.pools().begin(), grant.pools().end());
+  json.Key("pools");
+  pools.empty() ? json.Null() : json.Texts(pools);
+  json.Key("max_priority");
+  grant.role() == pb::Grant::CLIENT ? json.Any(Value(int64_t{grant.max_priority()})) : json.Null();
+  json.Key("publish").Flag(grant.may_publish());
+  json.Key("issued_unix_ms").Count(grant.issued_unix_ms()).Key("expires_unix_ms");
+  grant.expires_unix_ms() != 0 ? json.Count(grant.expires_unix_ms()) : json.Null();
+  json.EndObject();
 }
 
 std::string Text(const pb::Grant& grant) {
@@ -54,7 +55,7 @@ class Token : public Command {
     flags.Optional("--expires TIME", expires_,
                    "Refuse it after this long, such as 90d (default: never)");
     flags.Optional("--out FILE", out_, "The access file to write; - is stdout");
-    flags.Switch("--json", json_, "Print the result as JSON");
+    flags.Json(json_);
   }
 
   StatusOr<ExitStatus> Run() override {
@@ -91,9 +92,8 @@ class Token : public Command {
     }
     grant.set_max_priority(static_cast<int>(max_priority_));
     grant.set_may_publish(publish_);
-    if (!expires_.empty()) {
-      ASSIGN_OR_RETURN(const Duration life, DurationFlag("--expires", expires_));
-      grant.set_expires_unix_ms(NowUnixMs() + life / std::chrono::milliseconds(1));
+    if (expires_ != Duration::zero()) {
+      grant.set_expires_unix_ms(NowUnixMs() + expires_ / std::chrono::milliseconds(1));
     }
     RETURN_IF_ERROR(CheckGrant(grant));
     return grant;
@@ -111,15 +111,25 @@ class Token : public Command {
 
   Status List(Client& client) const {
     ASSIGN_OR_RETURN(const pb::Grants list, client.Tokens());
-    for (const pb::Grant& grant : list.grants()) {
-      RETURN_IF_ERROR(ToStdout((json_ ? Json(grant) : Text(grant)) + "\n"));
+    std::string out;
+    if (!json_) {
+      for (const pb::Grant& grant : list.grants()) out += Text(grant) + "\n";
+      return ToStdout(out);
     }
-    return OkStatus();
+    Json json(out);
+    json.Object().Key("tokens").Array();
+    for (const pb::Grant& grant : list.grants()) Describe(grant, json);
+    json.EndArray().EndObject();
+    return ToStdout(out + "\n");
   }
 
   Status Revoke(Client& client) const {
     ASSIGN_OR_RETURN(const pb::Grant grant, client.Revoke(name_));
-    return ToStdout((json_ ? Json(grant) : "revoked " + name_) + "\n");
+    if (!json_) return ToStdout("revoked " + name_ + "\n");
+    std::string out;
+    Json json(out);
+    Describe(grant, json);
+    return ToStdout(out + "\n");
   }
 
   std::string action_;
@@ -129,7 +139,7 @@ class Token : public Command {
   std::vector<std::string> pools_;
   int64_t max_priority_ = 0;
   bool publish_ = false;
-  std::string expires_;
+  Duration expires_{};
   std::string out_;
   bool json_ = false;
 };

@@ -79,8 +79,8 @@ def test_revoking_a_token_ends_its_streams_for_good(winnow, cluster):
     wait_until(lambda: started(winnow))
 
     def listed():
-        out = winnow.run("token", "list", "--store", cluster.store, "--json").out
-        return {grant["name"]: grant for grant in map(json.loads, out.splitlines())}
+        tokens = winnow.json("token", "list", "--store", cluster.store)["tokens"]
+        return {grant["name"]: grant for grant in tokens}
 
     assert listed()["ci"].items() >= {"max_priority": 5, "publish": True}.items()
     for name in ["rack", "ci"]:
@@ -97,8 +97,7 @@ def test_a_token_works_until_it_expires(winnow, cluster):
     cluster.coordinator.restart()
     winnow.run("status", "--access", lasting)
     assert '"b" expired at' in winnow.run("status", "--access", brief, status=3).err
-    out = winnow.run("token", "list", "--store", cluster.store, "--json").out
-    grant = json.loads(out.splitlines()[0])
+    grant = winnow.json("token", "list", "--store", cluster.store)["tokens"][0]
     assert round((grant["expires_unix_ms"] - grant["issued_unix_ms"]) / 86_400_000) == 90
     worker = ["c", "--role", "worker", "--expires", "1d", "--store", cluster.store, "--out", "-"]
     assert "cannot expire" in winnow.run("token", "issue", *worker, status=2).err
