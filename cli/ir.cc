@@ -152,7 +152,8 @@ class Ir : public Command {
     ASSIGN_OR_RETURN(const Case found, FindCase(*view_, problem, config));
     if (config.empty()) {
       if (found.contest == nullptr) {
-        return BadInput("no case of job {} left artifacts; name one to run with --config", id);
+        return BadInput(
+            "no case of job {} failed and left artifacts; name one to run with --config", id);
       }
       ASSIGN_OR_RETURN(const Space space, SpaceOf(job, found.contest->problem()));
       Say(fmt::format("{}: {}", ContestText(job, *found.contest),

@@ -17,11 +17,16 @@ struct Viewer {
   Duration longest_line = Duration::max();
   // or if nothing at all comes for this long.
   Duration longest_silence = Duration::max();
+  // If set, the first write to stdout blocks, and this is then called, on that other thread. The
+  // write goes on when it returns true. It is never called if the commands end without a write.
+  std::function<bool()> before_output;
 };
 
 struct Viewed {
   Exit exit;               // Its output is stderr alone. If the viewer had enough, it is ok.
   std::string unfinished;  // The last line, if it has no end.
+  // The first line came as far as its first tab, and its rest only later.
+  bool unbuffered = false;
 };
 
 // As Launcher::Run, with a pseudo-terminal for stdout.

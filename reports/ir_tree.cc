@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include <unordered_map>
+#include <utility>
 #include "reports/artifacts.h"
 
 namespace winnow {
@@ -85,24 +87,39 @@ int64_t FirstWithin(const std::string& ancestors_pass, std::vector<const Dump*> 
   return first;
 }
 
+// Up to where an operation's name ends.
+std::string_view Opening(std::string_view ir) {
+  ir.remove_prefix(std::min(ir.find_first_not_of(' '), ir.size()));
+  return ir.substr(0, ir.find_first_of("({\n"));
+}
+
+// Numbers the openings of the dumps' lines, in the order in which they first come.
+std::unordered_map<std::string_view, size_t> Openings(const std::vector<const Dump*>& dumps) {
+  std::unordered_map<std::string_view, size_t> openings;
+  std::string_view previous;
+  for (const Dump* dump : dumps) {
+    if (std::exchange(previous, dump->ir) == dump->ir) continue;
+    for (size_t at = 0; at < dump->ir.size();
+         at = std::min(dump->ir.find('\n', at), dump->ir.size()) + 1) {
+      openings.try_emplace(Opening(dump->ir.substr(at)), openings.size());
+    }
+  }
+  return openings;
+}
+
 // File names do not say which of two sibling operations went first, but the IR of an ancestor does.
 // The one that failed or never ended was the last.
 void PlaceSiblings(std::vector<Dump>& dumps) {
   std::map<Path, std::vector<const Dump*>> by_folder;
   for (const Dump& dump : dumps) by_folder[dump.folder].push_back(&dump);
   std::map<Path, size_t> places;
+  std::map<Path, std::unordered_map<std::string_view, size_t>> openings;  // By parent.
   for (const auto& [folder, own] : by_folder) {
-    const std::string_view opening = own[0]->ir.substr(0, own[0]->ir.find_first_of("({\n") + 1);
-    size_t place = 0;
-    if (const auto parent = by_folder.find(folder.parent_path()); parent != by_folder.end()) {
-      for (const Dump* dump : parent->second) {
-        if (const size_t found = dump->ir.find(opening); found != std::string_view::npos) {
-          place = found;
-          break;
-        }
-      }
-    }
-    places[folder] = place;
+    const auto parent = by_folder.find(folder.parent_path());
+    if (parent == by_folder.end()) continue;
+    const auto [known, fresh] = openings.try_emplace(parent->first);
+    if (fresh) known->second = Openings(parent->second);
+    places[folder] = known->second[Opening(own[0]->ir)];
   }
   for (const auto& [folder, own] : by_folder) {
     if (!Broke(own)) continue;

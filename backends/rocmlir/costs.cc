@@ -51,9 +51,9 @@ bool Costs::PrefersOneLook(size_t size) const {
   return size * full_ < kTypicalSecondLooks * (single() + full_);
 }
 
-size_t Costs::SinglesBatch() const {
+size_t Costs::SinglesBatch(size_t wave_size) const {
   const std::lock_guard lock(mutex_);
-  return std::clamp<size_t>(kSinglesLease / single(), 4, kMostSingles);
+  return std::clamp<size_t>(wave_size * kSinglesLease / single(), 4, kMostSingles);
 }
 
 size_t Costs::BundlesBatch() const {

@@ -29,8 +29,9 @@ class Costs {
   bool PrefersSpace(size_t wanted, size_t size, bool thorough) const;
   // Whether the space is so small that full budgets for all cost less than timing some again.
   bool PrefersOneLook(size_t size) const;
-  // How many configs a lease should have: if each gets a process, and if they are bundled.
-  size_t SinglesBatch() const;
+  // How many configs a lease should have: if each gets a process, of which so many compile at once;
+  // and if they are bundled.
+  size_t SinglesBatch(size_t wave_size = 1) const;
   size_t BundlesBatch() const;
 
  private:

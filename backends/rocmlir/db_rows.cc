@@ -7,6 +7,7 @@
 #include <map>
 
 #include "backends/rocmlir/job.h"
+#include "backends/rocmlir/read.h"
 #include "backends/rocmlir/rocmlir.pb.h"
 #include "backends/rocmlir/tuning_db.h"
 #include "core/arch.h"
@@ -37,6 +38,7 @@ pb::DbSource SourceOf(const DbRow& row, const Dialect& dialect) {
   pb::Rocmlir work;
   work.set_space(row.space);
   work.set_commit(row.commit);
+  AddGeneratorFlags(row.generator_flags, work);
   source.set_work(work.SerializeAsString());
   if (row.commit != "unknown") source.set_toolchain(row.commit);
   const StatusOr<Arch> arch = ParseArch(row.arch);

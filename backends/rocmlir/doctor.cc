@@ -8,6 +8,7 @@
 #include <set>
 
 #include "backends/rocmlir/driver.h"
+#include "backends/rocmlir/gpus.h"
 #include "core/arch.h"
 #include "core/statistics.h"
 #include "device/probe.h"
@@ -18,7 +19,7 @@ namespace winnow::rocmlir {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
+
 using enum Check::Verdict;
 
 constexpr Budget kBrief = {5, 2};
@@ -43,6 +44,8 @@ Check Found(Check::Verdict verdict, fmt::format_string<Args...> format, Args&&..
   return {.verdict = verdict, .detail = fmt::format(format, std::forward<Args>(args)...)};
 }
 
+bool Agrees(double ratio) { return ratio > 0.8 && ratio < 1.25; }
+
 Check FailedBy(const pb::Failure& failure) {
   return Found(kFailed, "{}\n{}\n{}", failure.message(), LastWords({.output = failure.output()}),
                failure.reproduce());
@@ -62,6 +65,7 @@ class Doctor {
     if (Try("spaces", &Doctor::Spaces) && gpu && Try("tuning", &Doctor::Tune)) {
       Try("output", &Doctor::Output);
       Try("one config", &Doctor::Single);
+      Try("waves", &Doctor::Waves);
       Try("verification", &Doctor::Verify);
       Try("bundles", &Doctor::Bundles);
     }
@@ -182,30 +186,35 @@ class Doctor {
     return Found(kNote, "{}\nthe generator lists other configs, and only those are tuned", text);
   }
 
-  // Lines that are a budget apart must come apart.
+  // The full budget puts time between the halves of a line.
   StatusOr<Check> Output() {
-    constexpr int kRepMs = 100;
-    if (!driver_->has_budgets() || timed_.size() < 2) {
-      return Found(kNote, "numbers are read; the driver is too quick to tell whether it buffers");
-    }
-    Argv generator = task_->problem.GeneratorArguments(target_, installation().dialect());
-    const Launch launch = installation().LaunchOf(
-        {installation().Tool("rocmlir-gen", std::move(generator)),
-         installation().Tool("rocmlir-tuning-driver",
-                             {"--tuning-space=quick", fmt::format("--rep={}", kRepMs)})},
-        &gpu_);
-    std::vector<Clock::time_point> arrivals;
-    const Viewer viewer{.on_line = [&](std::string_view line) {
-      if (!line.ends_with("N/A")) arrivals.push_back(Clock::now());
-      return arrivals.size() < 3;
-    }};
-    RETURN_IF_ERROR(RunOnTerminal(installation().launcher(), launch, viewer, stop_).status());
+    const std::string& config = timed_.begin()->second;
+    RETURN_IF_ERROR(
+        driver_->TimeOne(subject(), config, nullptr, gpu_, driver_->full(), stop_).status());
     const char* numbers = samples_ > 1 ? "times and samples are read" : "only medians are read";
-    if (arrivals.size() > 1 && arrivals.back() - arrivals.front() > kRepMs * 1ms / 2) {
+    if (driver_->unbuffered()) {
       return Found(samples_ > 1 ? kOk : kNote, "{}, and each line comes as it is printed", numbers);
     }
     return Found(kNote, "{}, but in blocks: a crash costs the last few, and a hang is seen late",
                  numbers);
+  }
+
+  StatusOr<Check> Waves() {
+    constexpr const char* kWithout = "so after a bad config the rest compile one at a time";
+    if (!driver_->unbuffered()) return Found(kNote, "a process cannot be held back, {}", kWithout);
+    const auto& [in_space_ns, config] = *timed_.begin();
+    size_t agreeing = 0;
+    const auto compare = [&, expected = in_space_ns](const Reading& reading) {
+      agreeing +=
+          !reading.samples_ns.empty() && Agrees(Median(reading.samples_ns) / expected) ? 1 : 0;
+      return true;
+    };
+    const std::vector<std::string> configs(kLargestWave, config);
+    RETURN_IF_ERROR(
+        driver_->TimeWave(subject(), configs, {gpu_, kBrief, 5min, compare}, stop_).status());
+    return Found(agreeing == configs.size() ? kOk : kNote,
+                 "{} of {} processes that wait for each other read what the space's did", agreeing,
+                 configs.size());
   }
 
   StatusOr<Check> Single() {
@@ -214,7 +223,7 @@ class Doctor {
                      driver_->TimeOne(subject(), config, nullptr, gpu_, kBrief, stop_));
     if (step.failure) return FailedBy(*step.failure);
     const double ratio = Median(step.samples_ns) / in_space_ns;
-    return Found(ratio > 0.8 && ratio < 1.25 ? kOk : kNote,
+    return Found(Agrees(ratio) ? kOk : kNote,
                  "a process of its own takes {}, and reads {:.2f} times what the space's did",
                  TimeText(step.device.count()), ratio);
   }

@@ -2,14 +2,11 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_split.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
 #include "backends/rocmlir/bundle.h"
 #include "backends/rocmlir/failure.h"
-#include "backends/rocmlir/folder.h"
-#include "backends/rocmlir/verify.h"
 #include "process/shell_quote.h"
 #include "process/user.h"
 #include "proto/listing.h"
@@ -19,44 +16,21 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* kDriver = "rocmlir-tuning-driver";
 constexpr Budget kFullBudget = {100, 25};
 constexpr uint32_t kCompileTimeoutS = 600;
 constexpr uint32_t kRunTimeoutS = 120;
-constexpr int kHungStatus = 3;
+constexpr uint32_t kVerifyTimeoutS = 600;
 constexpr Duration kLongestStart = 60s;
 constexpr Duration kLongestPass = 24h * 30;
 // For a driver that says nothing until it has compiled a whole space: what a config may take.
 constexpr Duration kSlowCompile = 10s;
 
-bool Says(const Exit& exit, const char* pattern) {
-  return RE2::PartialMatch(exit.output, RE2(pattern, RE2::Latin1));
-}
-
-bool FailedToCompile(const Exit& exit) { return Says(exit, "pipeline failed|Compilation failed"); }
-
-// Of a process that was to time one config, and printed no result.
-pb::Failure Diagnose(const Viewed& viewed, bool compiles) {
-  const Exit& exit = viewed.exit;
-  const bool launched = !viewed.unfinished.empty() || exit.status == kHungStatus ||
-                        Says(exit, "Kernel execution failed|Memory access fault|HSA_STATUS");
-  // One that gives up before it has printed anything has more likely failed to get its GPU ready.
-  const bool died = exit.kind != Exit::Kind::kExited;
-  if (compiles && (FailedToCompile(exit) || (died && !launched))) {
-    return FailureOf(exit, kDriver, pb::COMPILE_ERROR, "compile");
-  }
-  pb::Failure failure = FailureOf(exit, kDriver, pb::RUN_ERROR, "run");
-  failure.set_on_card(true);
-  if (exit.status == kHungStatus || exit.kind == Exit::Kind::kTimedOut) {
-    failure.set_outcome(pb::TIMEOUT);
-    failure.set_message("the kernel hung");
-  } else if (exit.ok()) {
-    failure.set_message("the driver printed no time");
-  }
-  return failure;
-}
-
 }  // namespace
+
+Step StepOf(Reading reading) {
+  if (reading.samples_ns.empty()) return {.failure = Inapplicable()};
+  return {.samples_ns = std::move(reading.samples_ns)};
+}
 
 Driver::Driver(Installation installation, pb::Rocmlir work, const Workspace& workspace,
                size_t threads)
@@ -71,13 +45,15 @@ Driver::Driver(Installation installation, pb::Rocmlir work, const Workspace& wor
   if (!work_.has_warmup_ms()) work_.set_warmup_ms(kFullBudget.warmup_ms);
   if (work_.compile_timeout_s() == 0) work_.set_compile_timeout_s(kCompileTimeoutS);
   if (work_.gpu_run_timeout_s() == 0) work_.set_gpu_run_timeout_s(kRunTimeoutS);
+  if (work_.verify_timeout_s() == 0) work_.set_verify_timeout_s(kVerifyTimeoutS);
 }
 
 StatusOr<std::unique_ptr<Driver>> Driver::Open(Installation installation, pb::Rocmlir work,
                                                const Workspace& workspace, size_t threads) {
   const std::string build = installation.directory();
   if (!installation.DriverHas("benchmark-config")) {
-    return Broken("{} has no {} that takes --benchmark-config; build a newer one", build, kDriver);
+    return Broken("{} has no {} that takes --benchmark-config; build a newer one", build,
+                  kTuningDriver);
   }
   const bool triton = installation.dialect().triton();
   const auto lacks = [&](std::string_view what) {
@@ -117,23 +93,22 @@ StatusOr<std::string> Driver::CompilerKey(const Subject& subject, const std::sto
 StatusOr<pb::RocmlirBundle> Driver::Compile(const Subject& subject, const std::string& config,
                                             const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Path module, ModuleOf(subject, stop));
-  const Folder folder(scratch_ / std::to_string(++serial_));
+  const Folder folder = NewFolder();
   const Folder unfinished(folder.path().native() + ".tmp");
   Launch launch = installation_.LaunchOf({installation_.Tool(
-      kDriver, {"--compile-only=" + folder.path().native(), "--benchmark-config=" + config,
-                "--num-compile-threads=1", module})});
+      kTuningDriver, {"--compile-only=" + folder.path().native(), "--benchmark-config=" + config,
+                      "--num-compile-threads=1", module})});
   launch.directory = scratch_;
   launch.timeout = compile_timeout();
-  ASSIGN_OR_RETURN(const Exit exit, installation_.launcher().Run(launch, stop));
-  RETURN_IF_ERROR(CheckStarted(launch, exit));
+  ASSIGN_OR_RETURN(const Exit exit, installation_.Run(launch, stop));
   pb::RocmlirBundle bundle;
   if (exit.ok()) {
     const AsCandidate as_candidate;
     bundle = ReadBundle(folder.path()).value_or(bundle);
   } else if (exit.kind != Exit::Kind::kExited || FailedToCompile(exit)) {
-    *bundle.mutable_failure() = FailureOf(exit, kDriver, pb::COMPILE_ERROR, "compile");
+    *bundle.mutable_failure() = FailureOf(exit, kTuningDriver, pb::COMPILE_ERROR, "compile");
     bundle.mutable_failure()->set_reproduce(Reproduce(subject, config));
-  } else if (Says(exit, "No configurations compiled|No valid configurations")) {
+  } else if (FoundNothingApplicable(exit)) {
     *bundle.mutable_failure() = Inapplicable();
   }
   bundle.set_cpu_ns(exit.cpu.count());
@@ -172,39 +147,18 @@ StatusOr<Step> Driver::TimeOne(const Subject& subject, const std::string& config
                     reading = std::move(read);
                     return true;
                   }};
-  // This costs up to 40 ms of polling, which is too much for each config of a space.
-  std::vector<std::string> arguments;
-  if (installation_.DriverHas("gpu-run-timeout")) {
-    arguments.push_back(fmt::format("--gpu-run-timeout={}", work_.gpu_run_timeout_s()));
-  }
-  Viewed viewed;
-  if (bundle != nullptr) {
-    ASSIGN_OR_RETURN(viewed, RunBundles({&bundle, 1}, std::move(arguments), pass, stop));
-  } else {
-    ASSIGN_OR_RETURN(const Path module, ModuleOf(subject, stop));
-    arguments.insert(arguments.end(), {"--benchmark-config=" + config, module});
-    ASSIGN_OR_RETURN(viewed, Run(std::move(arguments), compile_timeout(), pass, stop));
-  }
-  Step step{.device = viewed.exit.wall};
-  if (!reading) {
-    step.failure = Diagnose(viewed, bundle == nullptr);
-    step.failure->set_reproduce(Reproduce(subject, config));
-  } else if (reading->samples_ns.empty()) {
-    step.failure = Inapplicable();
-  } else {
-    step.samples_ns = std::move(reading->samples_ns);
-  }
+  ASSIGN_OR_RETURN(const Viewed viewed, RunOne(subject, config, bundle, pass, stop));
+  Step step =
+      reading ? StepOf(*std::move(reading)) : Step{.failure = Diagnose(viewed, bundle == nullptr)};
+  if (!reading) step.failure->set_reproduce(Reproduce(subject, config));
+  step.device = viewed.exit.wall;
   return step;
 }
 
-StatusOr<Step> Driver::Verify(const Subject& subject, const std::string& config,
-                              const DeviceInfo& gpu, const std::stop_token& stop) {
-  return VerifyConfig(installation_, work_, subject.task.problem, config, gpu, scratch_, stop);
-}
-
-Argv Driver::Generator(const Subject& subject) const {
-  std::vector<std::string> arguments =
-      subject.task.problem.GeneratorArguments(subject.target, installation_.dialect());
+Argv Driver::Generator(const Subject& subject, std::string_view config,
+                       std::optional<int> repeats) const {
+  std::vector<std::string> arguments = subject.task.problem.GeneratorArguments(
+      subject.target, installation_.dialect(), config, repeats);
   std::ranges::copy(work_.generator_flags(), std::back_inserter(arguments));
   return installation_.Tool("rocmlir-gen", std::move(arguments));
 }
@@ -250,7 +204,7 @@ StatusOr<Viewed> Driver::Run(std::vector<std::string> arguments, Duration longes
   }
   arguments.insert(arguments.begin(), options.begin(), options.end());
   Launch launch =
-      installation_.LaunchOf({installation_.Tool(kDriver, std::move(arguments))}, &pass.gpu);
+      installation_.LaunchOf({installation_.Tool(kTuningDriver, std::move(arguments))}, &pass.gpu);
   launch.directory = scratch_;
   launch.timeout = std::min(pass.limit, kLongestPass);
   // The driver prints a config before it runs it, and ends the line afterwards.
@@ -261,16 +215,32 @@ StatusOr<Viewed> Driver::Run(std::vector<std::string> arguments, Duration longes
                             return !reading || pass.on_reading(*std::move(reading));
                           },
                       .longest_line = run,
-                      .longest_silence = longest_compile + run};
+                      .longest_silence = longest_compile + run,
+                      .before_output = pass.before_timing};
   ASSIGN_OR_RETURN(Viewed viewed, RunOnTerminal(installation_.launcher(), launch, viewer, stop));
   RETURN_IF_ERROR(CheckStarted(launch, viewed.exit));
+  if (viewed.unbuffered) unbuffered_ = true;
   return viewed;
+}
+
+StatusOr<Viewed> Driver::RunOne(const Subject& subject, const std::string& config,
+                                const pb::RocmlirBundle* bundle, const Pass& pass,
+                                const std::stop_token& stop) {
+  // This costs up to 40 ms of polling, which is too much for each config of a space.
+  std::vector<std::string> arguments;
+  if (installation_.DriverHas("gpu-run-timeout")) {
+    arguments.push_back(fmt::format("--gpu-run-timeout={}", work_.gpu_run_timeout_s()));
+  }
+  if (bundle != nullptr) return RunBundles({&bundle, 1}, std::move(arguments), pass, stop);
+  ASSIGN_OR_RETURN(const Path module, ModuleOf(subject, stop));
+  arguments.insert(arguments.end(), {"--benchmark-config=" + config, module});
+  return Run(std::move(arguments), compile_timeout(), pass, stop);
 }
 
 StatusOr<Viewed> Driver::RunBundles(std::span<const pb::RocmlirBundle* const> bundles,
                                     std::vector<std::string> arguments, const Pass& pass,
                                     const std::stop_token& stop) {
-  const Folder folder(scratch_ / std::to_string(++serial_));
+  const Folder folder = NewFolder();
   {
     const AsCandidate as_candidate;
     RETURN_IF_ERROR(WriteBundle(bundles, folder.path()));
@@ -280,7 +250,7 @@ StatusOr<Viewed> Driver::RunBundles(std::span<const pb::RocmlirBundle* const> bu
 }
 
 std::string Driver::Reproduce(const Subject& subject, const std::string& config) const {
-  Argv driver = installation_.Tool(kDriver, TimingOptions(full()));
+  Argv driver = installation_.Tool(kTuningDriver, TimingOptions(full()));
   driver.push_back("--benchmark-config=" + config);
   if (subject.task.module.empty()) return PipeText({Generator(subject), driver});
   driver.push_back(subject.task.module);

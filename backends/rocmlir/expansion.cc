@@ -54,7 +54,7 @@ std::string_view OutputOf(std::string_view input, const std::vector<std::string>
   if (item != data_types.rend() && *item != input) {
     return std::string_view(*item).substr(input.size() + 1);
   }
-  return input == "i8" ? "i32" : input == "fp8" ? "f32" : input;
+  return UsualOutputOf(input);
 }
 
 std::vector<Pass> GemmTypes(const std::vector<std::string>& data_types) {

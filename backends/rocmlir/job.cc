@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/rocmlir/named.h"
 #include "core/arch.h"
 #include "core/digest.h"
 #include "proto/convert.h"
@@ -10,11 +11,6 @@ namespace winnow::rocmlir {
 namespace {
 
 constexpr std::string_view kMark = "; dialect ";
-
-const pb::Value& Find(const BindingsProto& bindings, std::string_view name) {
-  const auto found = std::ranges::find(bindings, name, &pb::Binding::name);
-  return found == bindings.end() ? pb::Value::default_instance() : found->value();
-}
 
 std::string Word(const Target& target) {
   return fmt::format("[{}/{}/{}]", target.arch, target.compute_units, target.chiplets);
@@ -44,17 +40,17 @@ pb::Problem ToJobProblem(const ListedProblem& listed, std::span<const Target> ex
 
 StatusOr<Task> TaskOf(const pb::Problem& problem) {
   ASSIGN_OR_RETURN(const Operation operation,
-                   ParseOperation(Find(problem.variables(), "op").text()));
+                   ParseOperation(Named(problem.variables(), "op").text()));
   const std::string line =
-      fmt::format("{} -perf_priority {}", Find(problem.variables(), "key").text(),
-                  Find(problem.notes(), "priority").integer());
+      fmt::format("{} -perf_priority {}", Named(problem.variables(), "key").text(),
+                  Named(problem.notes(), "priority").integer());
   ASSIGN_OR_RETURN(Problem parsed, Problem::Parse(operation, line));
-  return Task{std::move(parsed), Find(problem.notes(), "module").text()};
+  return Task{std::move(parsed), Named(problem.notes(), "module").text()};
 }
 
 bool Wanted(const pb::Problem& problem, const Target& target, const Dialect& dialect) {
-  const auto needs = static_cast<Needs>(Find(problem.notes(), "needs").integer());
-  const std::string& except = Find(problem.notes(), "except").text();
+  const auto needs = static_cast<Needs>(Named(problem.notes(), "needs").integer());
+  const std::string& except = Named(problem.notes(), "except").text();
   return (needs == 0 || (needs & ~NeedsMetBy(target, dialect)) == 0) &&
          (except.empty() || except.find(Word(target)) == std::string::npos);
 }
@@ -70,7 +66,7 @@ pb::Problem ProbeProblem() {
   return problem;
 }
 
-bool IsProbe(const pb::Problem& problem) { return Find(problem.notes(), "probe").flag(); }
+bool IsProbe(const pb::Problem& problem) { return Named(problem.notes(), "probe").flag(); }
 
 Target TargetOf(const pb::DeviceClass& device_class) {
   uint32_t chiplets = device_class.chiplets();

@@ -79,6 +79,16 @@ class Problem {
   int priority_;
 };
 
+// What a gemm of this type gives, unless it says otherwise.
+inline std::string_view UsualOutputOf(std::string_view type) {
+  return type == "i8" ? "i32" : type == "fp8" ? "f32" : type;
+}
+
+// Over so many keys, a reference for attention in the kernel's own type is less exact than it.
+inline bool NeedsDoubles(std::string_view type, int64_t seq_len_k) {
+  return (type == "f32" && seq_len_k > 1024) || (type == "bf16" && seq_len_k > 70);
+}
+
 // Whether a row of this operation has LDSBankConflict between PerfConfig and TFlops.
 inline bool HasBankConflictColumn(Operation operation) {
   return operation == Operation::kGemm || operation == Operation::kConv;

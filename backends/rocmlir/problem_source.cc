@@ -1,11 +1,8 @@
 #include "backends/rocmlir/problem_source.h"
 
-#include <set>
-
 #include "backends/rocmlir/job.h"
 #include "backends/rocmlir/mlir_inputs.h"
 #include "backends/rocmlir/read.h"
-#include "proto/outcome.h"
 
 namespace winnow::rocmlir {
 
@@ -68,17 +65,6 @@ StatusOr<std::vector<ListedProblem>> ProblemSource::ProblemsOn(
     RETURN_IF_ERROR(At("--config", single_->problem.CheckDialect(*dialect)));
   }
   return std::vector{*single_};
-}
-
-StatusOr<std::vector<pb::DeviceClass>> LocalClasses(const std::vector<uint32_t>& ids) {
-  ASSIGN_OR_RETURN(const Discovery found, ChooseGpus(ids));
-  if (found.gpus.empty()) return Broken("there is no AMD GPU: {}", found.why_none);
-  std::vector<pb::DeviceClass> classes;
-  std::set<std::string> seen;
-  for (const DeviceInfo& gpu : found.gpus) {
-    if (seen.insert(winnow::Name(gpu.device_class)).second) classes.push_back(gpu.device_class);
-  }
-  return classes;
 }
 
 }  // namespace winnow::rocmlir

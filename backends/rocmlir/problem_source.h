@@ -8,7 +8,6 @@
 
 #include "backends/draft.h"
 #include "backends/rocmlir/expansion.h"
-#include "proto/records.pb.h"
 
 namespace winnow::rocmlir {
 
@@ -55,8 +54,5 @@ class ProblemSource {
   std::optional<ListedProblem> single_;
   std::string configs_;
 };
-
-// The classes of this machine's AMD GPUs, or of those with these ids. There is at least one.
-StatusOr<std::vector<pb::DeviceClass>> LocalClasses(const std::vector<uint32_t>& ids);
 
 }  // namespace winnow::rocmlir

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "backends/rocmlir/gpus.h"
 #include "backends/rocmlir/job.h"
 #include "backends/rocmlir/mlir_inputs.h"
 #include "backends/rocmlir/problem_table.h"
@@ -94,9 +95,7 @@ StatusOr<pb::Rocmlir> ReadWork(const Section& table, pb::Options& options) {
   if (!IsPrintable(work.commit())) return table.Error("commit", "it must be one line of text");
   std::vector<std::string> flags;
   RETURN_IF_ERROR(table.Get("generator_flags", flags));
-  for (const std::string& item : flags) {
-    for (const std::string_view flag : Words(item)) work.add_generator_flags(std::string(flag));
-  }
+  for (const std::string& item : flags) AddGeneratorFlags(item, work);
   RETURN_IF_ERROR(ReadTiming(table, work));
   RETURN_IF_ERROR(ReadThoroughness(table, work, options));
   return work;
@@ -223,6 +222,14 @@ pb::Rocmlir::Verification VerificationNamed(const std::string& reference) {
   pb::Rocmlir::Verification verification = pb::Rocmlir::USUAL;
   pb::Rocmlir::Verification_Parse(absl::AsciiStrToUpper(reference), &verification);
   return verification;
+}
+
+void AddGeneratorFlags(std::string_view text, pb::Rocmlir& work) {
+  for (const std::string_view flag : Words(text)) work.add_generator_flags(std::string(flag));
+}
+
+std::string GeneratorFlagsOf(const pb::Rocmlir& work) {
+  return fmt::to_string(fmt::join(work.generator_flags(), " "));
 }
 
 Status ReadRocmlirTable(Section& table, Draft& draft) {

@@ -20,6 +20,10 @@ const std::vector<std::string>& SpaceChoices();
 // "none", "cpu" or "gpu"; or empty, for the usual one.
 pb::Rocmlir::Verification VerificationNamed(const std::string& reference);
 
+// Each word of the text is one.
+void AddGeneratorFlags(std::string_view text, pb::Rocmlir& work);
+std::string GeneratorFlagsOf(const pb::Rocmlir& work);
+
 // The [rocmlir] table; see docs/rocmlir.md.
 Status ReadRocmlirTable(Section& table, Draft& draft);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/rocmlir/trial.h"
+#include "backends/rocmlir/rig.h"
 #include "backends/surveyor.h"
 
 namespace winnow::rocmlir {
@@ -19,8 +19,6 @@ class Schedule final : public Surveyor {
   StatusOr<Surveyed> Survey(const Request& request, std::stop_token stop) override;
 
  private:
-  class Round;
-
   // The job's space, or what stands in for a search that has died.
   std::string FixedSpace() const;
   Status Enumerate(const Subject& subject, Listed& listed, const std::stop_token& stop);

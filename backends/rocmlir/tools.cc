@@ -7,10 +7,11 @@
 
 #include <algorithm>
 
+#include "backends/rocmlir/build_directory.h"
+#include "backends/rocmlir/failure.h"
 #include "core/digest.h"
 #include "process/shell_quote.h"
 #include "process/user.h"
-#include "proto/outcome.h"
 
 namespace winnow::rocmlir {
 namespace {
@@ -18,46 +19,11 @@ namespace {
 namespace fs = std::filesystem;
 using Options = std::set<std::string, std::less<>>;
 
-constexpr const char* kGenerator = "bin/rocmlir-gen";
 constexpr const char* kLlvm = "external/llvm-project/llvm";
-constexpr int kDeepestBuild = 4;  // Folders below the root of a search.
 constexpr uint64_t kMostOutputBytes = 512 << 20;
 constexpr Duration kToolTimeout = std::chrono::minutes(5);
 
-bool Exists(const Path& path) {
-  std::error_code error;
-  return exists(path, error);
-}
-
-Path Absolute(const Path& path) {
-  std::error_code error;
-  return weakly_canonical(absolute(path, error), error);
-}
-
-// This git checkout, or else Jenkins's workspace; or nothing.
-Path SearchRoot(const Environment& environment) {
-  for (Path folder = Absolute("."); folder != folder.parent_path(); folder = folder.parent_path()) {
-    if (Exists(folder / ".git")) return folder;
-  }
-  const auto workspace = environment.find("WORKSPACE");
-  return workspace == environment.end() ? Path() : Path(workspace->second);
-}
-
-std::vector<std::string> BuildsBelow(const Path& root) {
-  std::vector<std::string> builds;
-  std::error_code error;
-  fs::recursive_directory_iterator entry(root, fs::directory_options::skip_permission_denied,
-                                         error);
-  for (; entry != fs::end(entry); entry.increment(error)) {
-    if (!entry->is_directory(error)) continue;
-    const bool hidden = entry->path().filename().native().starts_with('.');
-    const bool found = !hidden && Exists(entry->path() / kGenerator);
-    if (found) builds.push_back(entry->path());
-    if (found || hidden || entry.depth() + 1 == kDeepestBuild) entry.disable_recursion_pending();
-  }
-  std::ranges::sort(builds);
-  return builds;
-}
+bool Exists(const Path& path) { return access(path.c_str(), F_OK) == 0; }
 
 Options OptionsIn(const std::string& help) {
   static const RE2 kOption(R"((?m)^\s*--?([A-Za-z][\w-]*))", RE2::Latin1);
@@ -67,31 +33,7 @@ Options OptionsIn(const std::string& help) {
   return options;
 }
 
-std::string IdOf(const DeviceInfo& gpu) {
-  return gpu.environment.at("ROCR_VISIBLE_DEVICES").value_or("");
-}
-
 }  // namespace
-
-StatusOr<Path> FindBuildDirectory(const Path& given) {
-  if (!given.empty()) {
-    if (Exists(given / kGenerator)) return Absolute(given);
-    return Broken("{} has no {}; name rocMLIR's build directory", given.string(), kGenerator);
-  }
-  for (const Path folder : {".", "build"}) {
-    if (Exists(folder / kGenerator)) return Absolute(folder);
-  }
-  Environment environment = OwnEnvironment();
-  if (const auto program = FindProgram("rocmlir-gen", environment["PATH"])) {
-    Path folder = Absolute(*program).parent_path().parent_path();
-    if (Exists(folder / kGenerator)) return folder;
-  }
-  const std::vector<std::string> builds = BuildsBelow(SearchRoot(environment));
-  if (builds.size() == 1) return Absolute(builds.front());
-  constexpr const char* kRemedy = "name one with --mlir-build-dir, or build_dir in a job file";
-  if (builds.empty()) return Broken("no rocMLIR build was found; {}", kRemedy);
-  return Broken("there are several rocMLIR builds ({}); {}", fmt::join(builds, ", "), kRemedy);
-}
 
 StatusOr<Installation> Installation::Open(const Path& build_dir, const Tools& tools,
                                           std::string_view dialect) {
@@ -114,8 +56,7 @@ Installation Installation::Elsewhere(Path directory, const Dialect& dialect) {
 
 Status Installation::Probe(std::string_view dialect) {
   if (Exists(directory_ / "bin/rocmlir-tuning-driver")) {
-    ASSIGN_OR_RETURN(const std::string help,
-                     Output(LaunchOf({Tool("rocmlir-tuning-driver", {"--help"})})));
+    ASSIGN_OR_RETURN(const std::string help, Output(LaunchOf({Tool(kTuningDriver, {"--help"})})));
     driver_options_ = OptionsIn(help);
   }
   if (!dialect.empty()) {
@@ -144,9 +85,10 @@ StatusOr<std::string> Installation::Fingerprint() const {
   digest.Add(tools_.digest);
   if (tools_.Holds(directory_ / kGenerator)) return digest.Hex();
   std::set<Path> files;
-  for (const char* tool : {"rocmlir-gen", "rocmlir-driver", "rocmlir-tuning-driver"}) {
+  for (const char* tool : {"rocmlir-gen", "rocmlir-driver", kTuningDriver}) {
     if (Exists(directory_ / "bin" / tool)) files.insert(directory_ / "bin" / tool);
   }
+  if (const Path runner = Runner()[0]; Exists(runner)) files.insert(runner);
   // In a build with shared libraries, a change to the compiler leaves the programs as they were.
   for (const Path& folder : {directory_ / "lib", directory_ / kLlvm / "lib"}) {
     std::error_code error;
@@ -193,6 +135,12 @@ Launch Installation::LaunchOf(std::vector<Argv> pipe, const DeviceInfo* gpu) con
           .timeout = tools_.wrapper.empty() ? kToolTimeout : kWrapperTimeout};
 }
 
+StatusOr<Exit> Installation::Run(const Launch& launch, const std::stop_token& stop) const {
+  ASSIGN_OR_RETURN(Exit exit, launcher_->Run(launch, stop));
+  RETURN_IF_ERROR(CheckStarted(launch, exit));
+  return exit;
+}
+
 StatusOr<std::string> Installation::Output(Launch launch, const std::stop_token& stop) const {
   const Fd file(memfd_create("stdout", MFD_CLOEXEC));
   if (!file) return ErrnoError("make a file in memory");
@@ -202,27 +150,6 @@ StatusOr<std::string> Installation::Output(Launch launch, const std::stop_token&
   return absl::AbortedError(fmt::format("`{}` {}{}{}", ShellQuote(launch.pipe[exit.command]),
                                         Describe(exit), exit.output.empty() ? "" : ":\n",
                                         LastWords(exit)));
-}
-
-StatusOr<Discovery> ChooseGpus(const std::vector<uint32_t>& ids) {
-  ASSIGN_OR_RETURN(Discovery discovery, FindGpus({Runtime::kHip}));
-  if (ids.empty() || discovery.gpus.empty()) return discovery;
-  const std::vector<DeviceInfo> all = std::exchange(discovery.gpus, {});
-  for (const uint32_t id : ids) {
-    if (std::ranges::count(ids, id) > 1) return BadInput("GPU {} is named twice", id);
-    const auto gpu = std::ranges::find(all, std::to_string(id), IdOf);
-    if (gpu == all.end()) {
-      std::vector<std::string> known;
-      std::ranges::transform(all, std::back_inserter(known), IdOf);
-      return BadInput("there is no GPU {}; this machine has {}", id, fmt::join(known, ", "));
-    }
-    const std::string own = Name(discovery.gpus.emplace_back(*gpu).device_class);
-    if (const std::string other = Name(discovery.gpus.front().device_class); other != own) {
-      return BadInput("GPU {} is a {}, and GPU {} a {}; choose GPUs of one model", ids.front(),
-                      other, id, own);
-    }
-  }
-  return discovery;
 }
 
 std::string ProblemInKey(std::string_view printed) {

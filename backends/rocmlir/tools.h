@@ -17,10 +17,6 @@
 
 namespace winnow::rocmlir {
 
-// The absolute directory that has bin/rocmlir-gen. Unless one is `given`, that is the first of `.`,
-// `build` and the one on PATH, or else the only one in this git checkout or in $WORKSPACE.
-StatusOr<Path> FindBuildDirectory(const Path& given);
-
 // The tools of one build. Thread-safe, and cheap to copy.
 class Installation {
  public:
@@ -49,6 +45,9 @@ class Installation {
   // they see them all.
   Launch LaunchOf(std::vector<Argv> pipe, const DeviceInfo* gpu = nullptr) const;
   Launcher& launcher() const { return *launcher_; }
+  bool wrapped() const { return !tools_.wrapper.empty(); }
+  // Fails if the launch ends in a way that no config can be blamed for.
+  StatusOr<Exit> Run(const Launch& launch, const std::stop_token& stop) const;
   // All of the launch's stdout. If a command fails, that is kAborted, and says how.
   StatusOr<std::string> Output(Launch launch, const std::stop_token& stop = {}) const;
 
@@ -62,10 +61,6 @@ class Installation {
   std::set<std::string, std::less<>> driver_options_;
   std::shared_ptr<Launcher> launcher_ = std::make_shared<Launcher>();
 };
-
-// This machine's AMD GPUs; those with these `ids`, if any are given. An id that is repeated or
-// unknown is bad input, as is a choice of GPUs of different models.
-StatusOr<Discovery> ChooseGpus(const std::vector<uint32_t>& ids);
 
 // The last field of what `rocmlir-gen --emit-tuning-key` printed.
 std::string ProblemInKey(std::string_view printed);

@@ -46,7 +46,7 @@ ConfigTrial::ConfigTrial(Rig& rig, size_t problem, size_t placement, std::string
       bundled_(rig.bundles() && !config_.empty()) {}
 
 StatusOr<Step> ConfigTrial::TimeAlone(Budget budget, const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(Step step, BlamingGenerator(rig_.driver.TimeOne(
+  ASSIGN_OR_RETURN(Step step, BlamingGenerator(rig_.driver->TimeOne(
                                   rig_.SubjectOf(problem_, placement_), config_, bundle(),
                                   rig_.gpus[placement_], budget, stop)));
   if (!step.failure) rig_.costs.AddSingle(step.device - LaunchTime(step.samples_ns));
@@ -56,7 +56,7 @@ StatusOr<Step> ConfigTrial::TimeAlone(Budget budget, const std::stop_token& stop
 StatusOr<Step> ConfigTrial::RunStage(std::stop_token stop) {
   staged_ = true;
   if (!compiled_) {
-    auto compiled = rig_.driver.Compile(rig_.SubjectOf(problem_, placement_), config_, stop);
+    auto compiled = rig_.driver->Compile(rig_.SubjectOf(problem_, placement_), config_, stop);
     if (!compiled.ok()) return BlamingGenerator(compiled.status());
     compiled_ = *std::move(compiled);
   }
@@ -78,7 +78,7 @@ bool ConfigTrial::Outsource(const Remote& remote) {
   request.set_problem(problem_);
   *request.mutable_device_class() = rig_.gpus[placement_].device_class;
   request.set_perf_config(config_);
-  const std::chrono::seconds timeout(rig_.driver.work().compile_timeout_s());
+  const std::chrono::seconds timeout(rig_.driver->work().compile_timeout_s());
   const std::optional<std::string> reply =
       remote(request.SerializeAsString(), timeout + kHelperMargin);
   pb::RocmlirBundle bundle;
@@ -91,7 +91,7 @@ bool ConfigTrial::Outsource(const Remote& remote) {
 
 std::optional<uint64_t> ConfigTrial::Key() const {
   const Task& task = rig_.tasks[problem_];
-  const pb::Rocmlir& work = rig_.driver.work();
+  const pb::Rocmlir& work = rig_.driver->work();
   const auto module = std::ranges::find(rig_.job.files(), task.module, &pb::File::name);
   Digest code;
   code.Add(rig_.fingerprint).Add(config_);
@@ -103,13 +103,13 @@ std::optional<uint64_t> ConfigTrial::Key() const {
        .inputs = fmt::format("{} {}", task.problem.Name(), static_cast<int>(work.verification())),
        .runtime = gpu.software,
        .device_class = gpu.device_class,
-       .method = rig_.method});
+       .method = rig_.placements[placement_].method});
 }
 
 StatusOr<Step> ConfigTrial::Time(int count, std::stop_token stop) {
   Step all;
   if (rig_.job.space().listed() && turns_ >= kLeastTurns && spent_ >= kMostSpent) return all;
-  const Budget full = rig_.driver.full();
+  const Budget full = rig_.driver->full();
   while (std::ssize(all.samples_ns) < count) {
     const size_t wanted = count - all.samples_ns.size();
     const uint64_t turns = std::min<uint64_t>(wanted, kTurnsToBudget);
@@ -138,8 +138,8 @@ StatusOr<Step> ConfigTrial::Verify(std::stop_token stop) {
     const auto passed = rig_.passed.find(memo);
     if (passed != rig_.passed.end()) return Step{.verified = passed->second};
   }
-  ASSIGN_OR_RETURN(Step step, rig_.driver.Verify(rig_.SubjectOf(problem_, placement_), config_,
-                                                 rig_.gpus[placement_], stop));
+  ASSIGN_OR_RETURN(Step step, rig_.driver->Verify(rig_.SubjectOf(problem_, placement_), config_,
+                                                  rig_.gpus[placement_], stop));
   const std::lock_guard lock(rig_.mutex);
   if (!step.failure) rig_.passed[memo] = step.verified;
   return step;

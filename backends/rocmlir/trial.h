@@ -1,62 +1,12 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
-#include <atomic>
-#include <mutex>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "backends/backend.h"
-#include "backends/rocmlir/costs.h"
-#include "backends/rocmlir/driver.h"
+#include "backends/rocmlir/rig.h"
 
 namespace winnow::rocmlir {
-
-// Whether a behaviour of the driver can be relied on, where only trying it tells. Thread-safe.
-class Trust {
- public:
-  explicit Trust(bool hoped) : state_(hoped ? kHoped : kLost) {}
-
-  explicit operator bool() const { return state_ != kLost; }
-  void Confirm() { Leave(kConfirmed); }
-  // Once it has worked, a failure has some other cause.
-  void Refute() { Leave(kLost); }
-
- private:
-  enum State { kHoped, kConfirmed, kLost };
-
-  void Leave(State next) {
-    State hoped = kHoped;
-    state_.compare_exchange_strong(hoped, next);
-  }
-
-  std::atomic<State> state_;
-};
-
-// What the trials of one job on one worker share. It outlives them.
-struct Rig {
-  Subject SubjectOf(size_t problem, size_t placement) const {
-    return {tasks[problem], TargetOf(gpus[placement].device_class)};
-  }
-  // Configs are compiled apart from being timed.
-  bool bundles() const { return compiles_only && merges; }
-
-  const pb::Job& job;
-  Driver& driver;
-  std::vector<Task> tasks;       // By problem.
-  std::vector<DeviceInfo> gpus;  // By placement.
-  std::string fingerprint;       // Of the tools.
-  std::string method;
-  Costs costs;
-  Trust compiles_only;  // The driver makes a bundle of one config,
-  Trust merges{true};   // and times one that was put together from several.
-
-  std::mutex mutex;
-  // The trials that passed verification, and whether they had a reference. Guarded by mutex.
-  absl::flat_hash_map<uint64_t, bool> passed;
-};
 
 // One perf config on one GPU. Its only stage, where the driver has bundles, is the compile.
 class ConfigTrial final : public Trial {

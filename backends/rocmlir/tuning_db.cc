@@ -66,6 +66,7 @@ struct Header {
 
   Cells names;
   std::string space;
+  std::string generator_flags;
 };
 
 StatusOr<DbRow> RowOf(const Cells& cells, const Header& last_header, bool line_ends) {
@@ -95,7 +96,8 @@ StatusOr<DbRow> RowOf(const Cells& cells, const Header& last_header, bool line_e
             .space = cell("tuningspace").empty() ? header.space : cell("tuningspace"),
             .commit = cell("commitid"),
             .timestamp = cell("timestamp"),
-            .seconds = number("durationsec").value_or(0)};
+            .seconds = number("durationsec").value_or(0),
+            .generator_flags = last_header.generator_flags};
   if (cells.size() < 3 || row.arch.find("gfx") == std::string::npos) {
     return BadInput("a row has an arch first, a problem and a perf config, with tabs between them");
   }
@@ -142,6 +144,9 @@ StatusOr<TuningDb> ParseTuningDb(std::string_view text, std::string_view source)
         continue;
       }
     }
+    if (cells[0].starts_with(kGeneratorFlagsNote)) {
+      header.generator_flags = cells[0].substr(kGeneratorFlagsNote.size());
+    }
     if (cells[0].starts_with('#')) continue;
     StatusOr<DbRow> row =
         RowOf(cells, header, line.data() + line.size() != text.data() + text.size());
@@ -163,12 +168,9 @@ std::string NameOfKey(std::string_view key) {
   return problem.ok() ? problem->Name() : std::string(key);
 }
 
-std::map<std::string, const DbRow*> RowsFor(const TuningDb& db, const Target& target) {
-  std::map<std::string, const DbRow*> rows;
-  for (const DbRow& row : db.rows) {
-    if (row.IsFor(target)) rows[NameOfKey(row.key)] = &row;
-  }
-  return rows;
+std::string FormatHeader(std::string_view generator_flags) {
+  if (generator_flags.empty()) return std::string(kTuningDbHeader);
+  return fmt::format("{}{}{}\n", kTuningDbHeader, kGeneratorFlagsNote, generator_flags);
 }
 
 std::string FormatRow(const DbRow& row) {

@@ -1,7 +1,6 @@
 // rocMLIR's tuning DB: tab-separated rows, each with the winner of one problem.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +16,9 @@ inline constexpr std::string_view kTuningDbHeader =
     "# arch\tnumCUs\tnumChiplets\ttestVector\tperfConfig\tTFlops\ttuningSpace\tcommitId\ttimestamp"
     "\tdurationSec\n";
 
+// Begins a comment that names the generator's extra flags for the rows up to the next header.
+inline constexpr std::string_view kGeneratorFlagsNote = "# rocmlir-gen-flags: ";
+
 // What an older layout lacks is 0 or empty.
 struct DbRow {
   std::string arch;
@@ -29,6 +31,7 @@ struct DbRow {
   std::string commit;
   std::string timestamp;
   double seconds = 0;
+  std::string generator_flags;  // With single spaces between them.
   int line = 0;
 
   // Whether it has the target's arch or bare chip, and its counts where it has any.
@@ -48,9 +51,8 @@ StatusOr<TuningDb> ParseTuningDb(std::string_view text, std::string_view source)
 // The Problem::Name of a key in any spelling. One that does not parse is its own name.
 std::string NameOfKey(std::string_view key);
 
-// The rows that count on `target`, by NameOfKey: for each problem, the last. They point into `db`.
-std::map<std::string, const DbRow*> RowsFor(const TuningDb& db, const Target& target);
-
+// The lines that come before rows which were tuned with these flags.
+std::string FormatHeader(std::string_view generator_flags);
 // With its line end. It is in the current layout, unless it has no CU count.
 std::string FormatRow(const DbRow& row);
 

@@ -4,8 +4,9 @@ import json
 import random
 from functools import partial
 
-from cases.rocmlir_runs import GEMM, TUNE, list_gemms, pretend_build
 from frame import Bench, case, count_in, expect
+
+from cases.rocmlir_runs import GEMM, TUNE, list_gemms, pretend_build
 
 weekly_case = partial(case, small=14, large=14_000, unit="problems")
 DEBUG_HEADER = "DataType Chip numCU TransA TransB G M K N PerfConfig LDSBankConflict TFlops"

@@ -47,15 +47,11 @@ class AttentionSweeps : public SweepScript {
     if (!codepath && target_.chip != nullptr) codepath = target_.chip->codepath();
     if (!codepath || codepath == Codepath::kVanilla) return Skip();
     ASSIGN_OR_RETURN(const SweepTools tools, OpenBuild());
-    const AttentionStream stream = {
-        .seed = seed_,
-        .chip = target_.chip,
-        .codepath = *codepath,
-        .dialect = tools.dialect,
-        .split_kv_limit = flags_->Given("--splitkv-extra-bytes-limit")
-                              ? split_kv_limit_
-                              : DefaultSplitKvLimit(target_.memory_bytes)};
+    AttentionStream stream = {
+        .seed = seed_, .chip = target_.chip, .codepath = *codepath, .dialect = tools.dialect};
+    ASSIGN_OR_RETURN(stream.split_kv_limit, SplitKvLimit(stream, tools));
     if (dry_run_) return Sweep(stream.Draw(0, samples_), tools);
+
     RETURN_IF_ERROR(Announce(fmt::format(
         "Sampling {} configurations from attention space...\nAttention codepath: {} on {}\n"
         "rocmlir-gen flags: {}\nSplitKV sweep extra-storage limit: {} bytes\n",
@@ -82,6 +78,17 @@ class AttentionSweeps : public SweepScript {
           *draws - Cases(suite));
     }
     return Sweep(suite, tools);
+  }
+
+  // The cases depend on it, so where no worker has said yet what its GPUs hold, one is awaited.
+  StatusOr<uint64_t> SplitKvLimit(AttentionStream stream, const SweepTools& tools) {
+    if (flags_->Given("--splitkv-extra-bytes-limit")) return split_kv_limit_;
+    if (target_.memory_bytes == 0 && !dry_run_ && !session_.access().empty()) {
+      stream.split_kv_limit = std::numeric_limits<uint64_t>::max();
+      RETURN_IF_ERROR(Screen(stream.Draw(0, 1), tools, 0, 1).status());
+      ASSIGN_OR_RETURN(target_, FindSweepTarget(session_, options_, dry_run_));
+    }
+    return DefaultSplitKvLimit(target_.memory_bytes);
   }
 
   StatusOr<ExitStatus> Skip() const {

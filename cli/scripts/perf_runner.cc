@@ -1,11 +1,12 @@
 // rocMLIR's perfRunner.py, as a bench.
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "backends/rocmlir/build_directory.h"
 #include "backends/rocmlir/job.h"
 #include "backends/rocmlir/perf/fusion.h"
 #include "backends/rocmlir/perf/perf_csv.h"
 #include "backends/rocmlir/perf/perf_job.h"
+#include "backends/rocmlir/read.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/contenders.h"
@@ -208,12 +209,9 @@ class PerfRunner : public Submitting {
     if (!build_dir_.empty()) {
       tools.set_build_dir(absolute(Path(build_dir_)));
     } else if (!dry_run_ && session_.embedded()) {
-      tools.set_build_dir(LocalBuildDirectory());
+      tools.set_build_dir(FindBuildDirectory("").value_or(""));
     }
-    for (const auto flag :
-         absl::StrSplit(generator_flags_, absl::ByAnyChar(" \t\n"), absl::SkipEmpty())) {
-      tools.add_generator_flags(std::string(flag));
-    }
+    AddGeneratorFlags(generator_flags_, tools);
     return work;
   }
 

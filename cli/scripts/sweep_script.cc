@@ -118,7 +118,8 @@ Status SweepScript::Refuse(std::initializer_list<const char*> flags) const {
 }
 
 StatusOr<SweepTools> SweepScript::OpenBuild() const {
-  const bool workers_have_it = !session_.access().empty() && Path(build_dir_).is_absolute();
+  const bool workers_have_it =
+      !session_.access().empty() && (build_dir_.empty() || Path(build_dir_).is_absolute());
   ASSIGN_OR_RETURN(SweepTools tools,
                    SweepTools::Find(build_dir_, dry_run_ || workers_have_it, IsTritonKind()));
   if (dry_run_ || tools.dialect.triton() == IsTritonKind()) return tools;

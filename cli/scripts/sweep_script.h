@@ -40,6 +40,7 @@ class SweepScript : public Submitting {
   int64_t seed_ = 0;
   std::string shard_;
   SweepTarget target_;
+  pb::Options options_;
   rocmlir::Reporting reporting_;
 
  private:
@@ -47,7 +48,7 @@ class SweepScript : public Submitting {
   StatusOr<ExitStatus> RunTritonKind();
 
   Conclusion conclusion_;
-  pb::Options options_;
+
   std::string build_dir_;
   std::string revision_;
   int64_t cases_per_gpu_ = 0;

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "backends/rocmlir/gpus.h"
 #include "backends/rocmlir/job.h"
 #include "backends/rocmlir/read.h"
 #include "cli/commands.h"
@@ -170,7 +171,7 @@ class TuningRunner : public Submitting {
     for (const Machine& machine : machines) {
       ASSIGN_OR_RETURN(std::vector<ListedProblem> listed,
                        source_->ProblemsOn(TargetOf(machine.device_class), machine.dialect));
-      ASSIGN_OR_RETURN(const TuningRunnerOutput* output, OutputOf(machine));
+      ASSIGN_OR_RETURN(TuningRunnerOutput* const output, OutputOf(machine));
       log_.Info(fmt::format("{}, dialect {}: {}", Name(machine.device_class),
                             ToString(machine.dialect), output->path().string()));
       const size_t total = listed.size();
@@ -178,7 +179,7 @@ class TuningRunner : public Submitting {
       listed = output->Pending(std::move(listed));
       TuningRunnerLog{flags_.quiet && !flags_.status}.Info(
           fmt::format("{}/{} config(s) pending tuning", listed.size(), total));
-      if (!flags_.status) RETURN_IF_ERROR(output->CheckRoomFor(listed));
+      if (!flags_.status) RETURN_IF_ERROR(output->MakeRoomFor(listed));
       for (ListedProblem& one : listed) problems.Add(std::move(one));
     }
     for (const ListedProblem& listed : problems.list()) {

@@ -158,14 +158,17 @@ pb::Rocmlir::Verification TuningRunnerFlags::verification() const {
   return rocmlir::VerificationNamed(verify_mode_);
 }
 
+std::string TuningRunnerFlags::generator_flags() const {
+  pb::Rocmlir work;
+  rocmlir::AddGeneratorFlags(generator_flags_, work);
+  return rocmlir::GeneratorFlagsOf(work);
+}
+
 StatusOr<pb::Rocmlir> TuningRunnerFlags::Work() const {
   pb::Rocmlir work;
   work.set_dialect(dialect);
   work.set_space(space);
-  for (const auto flag :
-       absl::StrSplit(generator_flags_, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty())) {
-    work.add_generator_flags(std::string(flag));
-  }
+  rocmlir::AddGeneratorFlags(generator_flags_, work);
   for (const std::string& text : gpus_) {
     uint32_t id = 0;
     if (!absl::SimpleAtoi(text, &id)) {

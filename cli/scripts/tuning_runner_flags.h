@@ -25,6 +25,8 @@ class TuningRunnerFlags : public rocmlir::SourceFlags {
   StatusOr<pb::Rocmlir> Work() const;
   void SetOptions(pb::Options& options) const;
   pb::Rocmlir::Verification verification() const;
+  // As a DB notes them.
+  std::string generator_flags() const;
   bool writes_debug() const { return debug || debug_quick_tune_data; }
 
   std::string output = "tuning_results_local.tsv";

@@ -2,90 +2,24 @@
 
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
 
+#include <unordered_map>
 #include "backends/rocmlir/expansion.h"
 #include "backends/rocmlir/job.h"
 #include "cli/console.h"
+#include "cli/scripts/growing_file.h"
 
 namespace winnow {
 namespace {
 
 using namespace rocmlir;
-namespace fs = std::filesystem;
-
-// Up to 4 KiB of the file; nothing if it is absent.
-StatusOr<std::string> Beginning(const Path& path) {
-  const StatusOr<Fd> file = OpenFile(path, O_RDONLY);
-  if (absl::IsNotFound(file.status())) return "";
-  RETURN_IF_ERROR(file.status());
-  std::string text(4096, '\0');
-  const ssize_t size = read(file->get(), text.data(), text.size());
-  if (size < 0) return ErrnoError("read " + path.string());
-  text.resize(size);
-  return text;
-}
 
 StatusOr<std::string> TextOrNothing(const Path& path) {
   StatusOr<std::string> text = ReadFile(path, kLargestTuningDb);
   if (absl::IsNotFound(text.status())) return "";
   return text;
-}
-
-Path Resolved(const Path& path) {
-  std::error_code ignored;
-  return weakly_canonical(absolute(path), ignored);
-}
-
-// Keeps another run from replacing the directory's files between our reading and our replacing.
-StatusOr<Fd> LockDirectoryOf(const Path& file) {
-  ASSIGN_OR_RETURN(Fd directory, OpenFile(Resolved(file).parent_path(), O_RDONLY));
-  if (TEMP_FAILURE_RETRY(flock(directory.get(), LOCK_EX)) == 0) return directory;
-  return ErrnoError("lock the directory of " + file.string());
-}
-
-// The unfinished copies that AtomicFile leaves when its process is killed, which may be huge.
-void RemoveLeftovers(const Path& path) {
-  const std::string start = path.filename().string() + '.';
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path.parent_path(), ignored)) {
-    const std::string name = entry.path().filename();
-    const size_t end = name.find_first_not_of("0123456789-", start.size());
-    if (name.starts_with(start) && end != std::string::npos && name.substr(end) == ".part" &&
-        name.find('-', start.size()) < end) {
-      remove(entry.path(), ignored);
-    }
-  }
-}
-
-// Replaces the file by its contents and then what `write` gives. The directory is locked.
-Status Extend(const Path& given, const std::function<Status(const Sink&)>& write) {
-  const Path path = Resolved(given);
-  RemoveLeftovers(path);
-  ASSIGN_OR_RETURN(const std::string beginning, Beginning(path));
-  ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(path, 0666));
-  char last = '\n';
-  const Sink sink = [&](std::string_view bytes) {
-    if (!bytes.empty()) last = bytes.back();
-    return file.Write(bytes);
-  };
-  if (beginning.starts_with("\xff\xfe") || beginning.starts_with("\xfe\xff")) {
-    // Rows in UTF-8 cannot follow ones in UTF-16.
-    ASSIGN_OR_RETURN(const std::string text, ReadConfigsFile(path));
-    RETURN_IF_ERROR(sink(text));
-  } else if (!beginning.empty()) {
-    RETURN_IF_ERROR(ReadPieces(path, sink));
-  }
-  if (last != '\n') RETURN_IF_ERROR(sink("\n"));
-  RETURN_IF_ERROR(write(sink));
-  std::error_code absent;
-  const fs::perms permissions = status(path, absent).permissions();
-  RETURN_IF_ERROR(file.Commit(AtomicFile::Sync::kYes));
-  if (!absent) fs::permissions(path, permissions, absent);
-  return OkStatus();
 }
 
 }  // namespace
@@ -97,7 +31,9 @@ TuningRunnerOutput::TuningRunnerOutput(const TuningRunnerFlags& flags, Path path
       path_(std::move(path)),
       target_(std::move(target)),
       dialect_(dialect),
-      state_(path_.string() + ".state", target_, flags.space) {}
+      generator_flags_(flags.generator_flags()),
+      state_(path_.string() + ".state", target_,
+             flags.space + (generator_flags_.empty() ? "" : "/" + generator_flags_)) {}
 
 Status TuningRunnerOutput::Resume(const std::string& commit) {
   if (IsStream(path_)) return OkStatus();
@@ -109,35 +45,47 @@ Status TuningRunnerOutput::Resume(const std::string& commit) {
   if (absl::IsNotFound(db.status())) return OkStatus();
   RETURN_IF_ERROR(db.status());
   for (const std::string& warning : db->warnings) log_.Warning(warning + "; it is passed over");
-  std::map<std::string, std::string> commits;  // By problem, that of its last row.
+  // A DB that runs have added to repeats its keys, so each is parsed once.
+  std::unordered_map<std::string_view, std::string> names;
+  std::map<std::string, const DbRow*> latest;  // By problem.
   bool warned_of_key = false;
   for (const DbRow& row : db->rows) {
-    if (!row.IsFor(target_)) {
-      // rocmlirTriton's reader goes by the arch alone.
-      if (dialect_.triton() && row.arch == target_.arch) foreign_[NameOfKey(row.key)] = row;
+    if (row.arch != target_.arch && row.arch != target_.chip()) continue;
+    const auto [known, fresh] = names.try_emplace(row.key);
+    std::string& name = known->second;
+    if (fresh) {
+      const StatusOr<Problem> problem = Problem::Parse(row.key);
+      name = names_.emplace_back(problem.ok() ? problem->Name() : row.key);
+      if (!problem.ok() && !IsModule(row.key) && !std::exchange(warned_of_key, true)) {
+        log_.Warning(fmt::format("{}:{}: {}; such rows are passed over", path_.string(), row.line,
+                                 Message(problem.status())));
+      }
+    }
+    // rocmlirTriton's reader goes by the arch alone.
+    if (!row.IsFor(target_) && dialect_.triton() && row.arch == target_.arch) foreign_[name] = row;
+    // The oldest layout names no space, and the default was always the same.
+    const bool same_space = (row.space.empty() ? "full" : row.space) == flags_.space;
+    if (row.IsFor(target_) && same_space && !flags_.retune) latest[name] = &row;
+  }
+  std::set<std::string> objections;
+  for (const auto& [name, row] : latest) {
+    const bool stale = !commit.empty() && !row->commit.empty() && row->commit != "unknown" &&
+                       row->commit != commit;
+    if (row->generator_flags != generator_flags_) {
+      objections.insert(
+          fmt::format("with the generator flags '{}', and this run has '{}'; they are tuned again",
+                      row->generator_flags, generator_flags_));
       continue;
     }
-    // The oldest layout names no space, and the default was always the same.
-    if (flags_.retune || (row.space.empty() ? "full" : row.space) != flags_.space) continue;
-    const StatusOr<Problem> problem = Problem::Parse(row.key);
-    commits[problem.ok() ? problem->Name() : row.key] = row.commit;
-    if (!problem.ok() && !IsModule(row.key) && !std::exchange(warned_of_key, true)) {
-      log_.Warning(fmt::format("{}:{}: {}; such rows are passed over", path_.string(), row.line,
-                               Message(problem.status())));
-    }
-  }
-  std::set<std::string> others;
-  for (const auto& [name, own] : commits) {
-    const bool stale = !commit.empty() && !own.empty() && own != "unknown" && own != commit;
-    if (stale) others.insert(own);
     if (!stale || flags_.allow_commit_mismatch) tuned_.insert(name);
+    if (!stale) continue;
+    objections.insert(fmt::format("from commit {}, and this is {}; {}", row->commit, commit,
+                                  flags_.allow_commit_mismatch
+                                      ? "they count as done"
+                                      : "only --allow-commit-mismatch counts them as done"));
   }
-  for (const std::string& other : others) {
-    log_.Warning(fmt::format(
-        "{} has results from commit {}, and this is {}; {}", path_.string(), other, commit,
-        flags_.allow_commit_mismatch ? "they count as done"
-                                     : "only --allow-commit-mismatch counts them as done"));
-  }
+  for (const std::string& objection : objections)
+    log_.Warning(path_.string() + " has results " + objection);
   return OkStatus();
 }
 
@@ -163,7 +111,7 @@ std::vector<ListedProblem> TuningRunnerOutput::Pending(std::vector<ListedProblem
   return problems;
 }
 
-Status TuningRunnerOutput::CheckRoomFor(const std::vector<ListedProblem>& problems) const {
+Status TuningRunnerOutput::MakeRoomFor(const std::vector<ListedProblem>& problems) {
   if (IsStream(path_) || problems.empty()) return OkStatus();
   RETURN_IF_ERROR(CheckWritable(path_));
   for (const ListedProblem& listed : problems) {
@@ -176,13 +124,20 @@ Status TuningRunnerOutput::CheckRoomFor(const std::vector<ListedProblem>& proble
         target_.compute_units, target_.chiplets);
   }
   if (!flags_.writes_debug()) return OkStatus();
-  return NeedsDebugHeader(DebugHeader(problems[0].problem, dialect_, flags_.debug)).status();
+  for (const ListedProblem& listed : problems) names_.push_back(listed.name());
+  groups_ = DifferOnlyInGroups(std::exchange(names_, {}));
+  return ExtrasFor(problems[0].problem).status();
 }
 
-StatusOr<bool> TuningRunnerOutput::NeedsDebugHeader(const std::string& header) const {
+StatusOr<DebugExtras> TuningRunnerOutput::ExtrasFor(const Problem& problem) const {
   ASSIGN_OR_RETURN(std::string beginning, Beginning(debug_path()));
   std::erase(beginning, '\r');
-  if (beginning.empty() || beginning.starts_with(header)) return beginning.empty();
+  for (const bool groups : {false, true}) {
+    if (beginning.empty() ||
+        beginning.starts_with(DebugHeader(problem, dialect_, {flags_.debug, groups}))) {
+      return DebugExtras{flags_.debug, groups || groups_};
+    }
+  }
   return BadInput(
       "{} has other columns than this run writes; each operation, and each of --debug and "
       "--debug-quick-tune-data, needs its own --output",
@@ -192,15 +147,14 @@ StatusOr<bool> TuningRunnerOutput::NeedsDebugHeader(const std::string& header) c
 Status TuningRunnerOutput::AddDebugRows(const Results& results,
                                         const std::vector<const pb::Contest*>& contests) const {
   ASSIGN_OR_RETURN(const Results::Subject first, results.SubjectOf(*contests[0]));
-  const std::string header = DebugHeader(first.problem, first.dialect, flags_.debug);
-  ASSIGN_OR_RETURN(const bool begins, NeedsDebugHeader(header));
-  return Extend(debug_path(), [&](const Sink& sink) {
-    if (begins) RETURN_IF_ERROR(sink(header));
+  ASSIGN_OR_RETURN(const DebugExtras extras, ExtrasFor(first.problem));
+  const auto write = [&](const Sink& sink) {
     for (const pb::Contest* contest : contests) {
-      RETURN_IF_ERROR(results.WriteDebugRows(*contest, flags_.debug, sink));
+      RETURN_IF_ERROR(WriteDebugRows(results, *contest, extras, sink));
     }
     return OkStatus();
-  });
+  };
+  return Extend(debug_path(), write, DebugHeader(first.problem, dialect_, extras));
 }
 
 Status TuningRunnerOutput::Add(const Results& results, const std::vector<Ended>& ended) {
@@ -210,7 +164,16 @@ Status TuningRunnerOutput::Add(const Results& results, const std::vector<Ended>&
     ASSIGN_OR_RETURN(lock, LockDirectoryOf(path_));
     ASSIGN_OR_RETURN(present, TextOrNothing(path_));
   }
-  const std::set<absl::string_view> lines = absl::StrSplit(present, '\n');
+  std::set<std::string_view> lines;  // Those under this run's generator flags.
+  std::string_view flags;
+  for (const absl::string_view piece : absl::StrSplit(present, '\n')) {
+    const std::string_view line(piece.data(), piece.size());
+    if (line.starts_with("# arch\t")) flags = "";
+    if (line.starts_with(kGeneratorFlagsNote)) flags = line.substr(kGeneratorFlagsNote.size());
+    if (flags == generator_flags_) lines.insert(line);
+  }
+  // Another run may have added its own header since.
+  if (!present.empty() && flags != generator_flags_) header_written_ = false;
   std::string rows;
   std::vector<const pb::Contest*> added;
   std::map<std::string, std::string> states;
@@ -222,7 +185,7 @@ Status TuningRunnerOutput::Add(const Results& results, const std::vector<Ended>&
     const std::string line = FormatRow(row);
     // The same command, run twice at once, attends the same job.
     if (lines.contains({line.data(), line.size() - 1})) continue;
-    if (!std::exchange(header_written_, true)) rows += kTuningDbHeader;
+    if (!std::exchange(header_written_, true)) rows += FormatHeader(generator_flags_);
     rows += line;
     added.push_back(contest);
   }

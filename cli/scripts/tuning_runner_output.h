@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "backends/rocmlir/debug_file.h"
 #include "backends/rocmlir/expansion.h"
-#include "backends/rocmlir/exports.h"
 #include "backends/rocmlir/run_state.h"
 #include "cli/scripts/tuning_runner_flags.h"
 #include "cli/scripts/tuning_runner_log.h"
@@ -33,7 +33,7 @@ class TuningRunnerOutput {
   // Those of them that are, and says what became of the others.
   std::vector<rocmlir::ListedProblem> Pending(std::vector<rocmlir::ListedProblem> problems) const;
   // Fails if the files cannot take the problems' rows, so that it is known before hours of work.
-  Status CheckRoomFor(const std::vector<rocmlir::ListedProblem>& problems) const;
+  Status MakeRoomFor(const std::vector<rocmlir::ListedProblem>& problems);
 
   // Each file is replaced by a longer one, the DB after the .debug file. So a problem that is in
   // the DB is wholly in both. A row that the DB already has is not added again.
@@ -44,8 +44,8 @@ class TuningRunnerOutput {
 
  private:
   Path debug_path() const { return path_.string() + ".debug"; }
-  // Whether the .debug file is still to be begun. Fails if it has another header.
-  StatusOr<bool> NeedsDebugHeader(const std::string& header) const;
+  // Those that the .debug file has or now needs. Fails if its other columns are not the problem's.
+  StatusOr<rocmlir::DebugExtras> ExtrasFor(const rocmlir::Problem& problem) const;
   Status AddDebugRows(const rocmlir::Results& results,
                       const std::vector<const pb::Contest*>& contests) const;
 
@@ -54,11 +54,14 @@ class TuningRunnerOutput {
   Path path_;
   rocmlir::Target target_;
   rocmlir::Dialect dialect_;
+  std::string generator_flags_;
   rocmlir::RunState state_;
   std::set<std::string> tuned_;
   std::map<std::string, std::string> failed_;
   // By name, the rows that a reader would take for this class's although they are another's.
   std::map<std::string, rocmlir::DbRow> foreign_;
+  std::vector<std::string> names_;  // Of the problems in the DB.
+  bool groups_ = false;             // Some of those and the pending ones differ only in that.
   bool header_written_ = false;
 };
 

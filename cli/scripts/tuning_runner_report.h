@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "backends/rocmlir/exports.h"
+#include "backends/rocmlir/results.h"
 #include "cli/scripts/tuning_runner_flags.h"
 
 namespace winnow {

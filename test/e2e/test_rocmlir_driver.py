@@ -100,6 +100,48 @@ def test_what_was_printed_before_a_crash_is_kept_and_the_rest_is_shared(winnow, 
     assert len({e["gpu"] for e in times if e["config"] in names[201:]}) == 2
 
 
+def compiled_ahead(build):
+    """The most processes that had compiled and were still to time."""
+    waiting, most = set(), 0
+    timed = {e["pid"] for e in build.events("time")}
+    for event in build.events():
+        if event["event"] == "compile" and event["pid"] in timed:
+            waiting.add(event["pid"])
+        if event["event"] == "time":
+            waiting.discard(event["pid"])
+        most = max(most, len(waiting))
+    return most
+
+
+@pytest.mark.parametrize(
+    ("dialect", "buffering", "at_once"),
+    [("R", "pipe", 6), ("T-old", "pipe", 6), ("R", "always", 1)],
+)
+def test_after_a_bad_config_the_rest_compile_at_once_and_time_in_turn(
+    winnow, dialect, buffering, at_once
+):
+    build = Build(
+        winnow, dialect, buffering=buffering, time_scale=1, startup_ms=2, compile_ms=2, run_ms=0
+    )
+    fates = {
+        "c1": "compile_crash",
+        "c20": "run_crash",
+        "c21": "compile_error",
+        "c33": "inapplicable",
+    }
+    build.space({f"c{i}": fates.get(f"c{i}", 200_000 + 40_000 * i) for i in range(SIZE)})
+    summary = winnow.json("tune", job(winnow, build), "--slots", 8)
+    assert winners(summary) == ["c0"]
+    assert {c: r["outcome"] for c, r in by_config(winnow).items() if r["outcome"] != "ok"} == {
+        "c1": "compile_error",
+        "c20": "run_error",
+        "c21": "compile_error",
+        "c33": "inapplicable",
+    }
+    assert compiled_ahead(build) == at_once
+    assert not build.events("overlap")
+
+
 @pytest.mark.parametrize("setting", ["short_manifests", "zstd"])
 def test_bundles_that_do_not_work_give_way_to_the_whole_space(winnow, setting):
     build = Build(winnow, "T", **{setting: 0})
@@ -268,7 +310,7 @@ def test_the_doctor_passes_a_sound_build_and_names_what_is_not(winnow):
         "MIGraphX",
     }
     build.set(buffering="always", short_manifests=0)
-    assert {checks()[name] for name in ("output", "bundles")} == {"note"}
+    assert {checks()[name] for name in ("output", "waves", "bundles")} == {"note"}
     build.plant(fate="half_wrong")
     assert checks(status=1)["verification"] == "failed"
     assert "rocmlir-gen" in winnow.run("doctor", "--mlir-build-dir", "nowhere", status=1).out

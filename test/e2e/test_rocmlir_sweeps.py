@@ -200,12 +200,34 @@ def test_every_gpu_of_every_matching_worker_runs_cases(winnow, cluster):
     assert {event["gpu"] for event in build.events("run")} == {0, 1, 2}
 
 
+def test_a_worker_finds_its_own_build_unless_one_is_named(winnow, cluster):
+    build = Build(winnow, "T+", name="elsewhere/out")
+    cluster.add_worker(env={"PATH": f"{build.path}/bin:{winnow.env['PATH']}"})
+    flags = ["--samples", 3, "-q", "--patience", "1s"]
+    assert last_line(winnow.run("parameter-sweeps", "gemm", *flags)).startswith("Passed: 3,")
+    named = winnow.run("parameter-sweeps", "gemm", *flags, "--mlir-build-dir", "/none", status=1)
+    assert "/none has no bin/rocmlir-gen" in named.err
+    assert "those in" in winnow.run("attention-sweeps", *flags, status=1).err
+
+
+def test_the_attention_sweep_waits_to_learn_the_gpus_memory(winnow, cluster):
+    build = Build(winnow)
+    arguments = command(build, None, "--seed", 1, "--samples", 2, "--arch", "gfx942")
+    early = winnow.start(*arguments)
+    wait_until(lambda: "attention-screen" in winnow.run("status").out)
+    cluster.add_worker()
+    out = early.communicate(timeout=100)[0]
+    assert f"limit: {3 << 29} bytes" not in out
+    assert out == winnow.run(*arguments).out
+
+
 def test_shards_cover_the_sweep_and_merge(winnow):
     build = Build(winnow)
     build.plant(share=0.5, fate="inapplicable")
     flags = ["--seed", 3, "--samples", 10]
     whole = json.loads(sweep(build, None, *flags, "--json").out)["counts"]
     for shard in (1, 2):
+        build.path = build.path.rename(f"{build.path}{{{shard}}}")
         sweep(build, None, *flags, "--shard", f"{shard}/2")
     assert (
         winnow.json("merge", "attention.1-of-2.shard", "attention.2-of-2.shard")["counts"] == whole

@@ -174,6 +174,45 @@ def test_rows_of_another_commit_are_kept_and_tuned_again(winnow):
     assert "0/3 config(s)" in winnow.run(*command(build)).err
 
 
+def test_rows_and_failures_count_only_under_the_same_generator_flags(winnow):
+    def pending(*flags):
+        return re.search(r"(\d)/2 config", winnow.run(*command(build, "-s", *flags)).err)[1]
+
+    build = make(winnow, sizes=[64, 128])
+    build.plant(problem="-m 128", fate="inapplicable")
+    flags = ["--rocmlir-gen-flags= -disable-split-k-for-tuning "]
+    winnow.run(*command(build), status=1)
+    assert (pending(), pending(*flags)) == ("0", "2")
+    assert "generator flags ''" in winnow.run(*command(build, *flags), status=1).err
+    assert (pending(), pending(*flags), len(rows(winnow))) == ("1", "0", 2)
+    winnow.run("export", "last", "--out", "db.tsv", "--format", "rocmlir")
+    assert (pending(), pending(*flags), len(rows(winnow))) == ("1", "0", 1)
+
+
+def test_convolutions_that_differ_only_in_groups_each_get_a_config_in_the_quick_list(winnow):
+    def tune(*groups):
+        winnow.write("convs", "".join(f"{conv} -g {count}\n" for count in groups))
+        winnow.run(
+            *command(build, "--debug-quick-tune-data", source=("--op", "conv", "-c", "convs"))
+        )
+        return lines_of(winnow.directory / "db.tsv.debug")[0].split("\t")[-1]
+
+    def quick_list(file):
+        return sorted(winnow.json("quick-tuning-gen", file, "--op", "conv")[0]["configs"])
+
+    conv = "convfp16 -F 1 -f NCHW -I NCHW -O NCHW -n 1 -c 8 -H 8 -W 8 -k 8 -y 1 -x 1 -p 0 -q 0"
+    conv += " -u 1 -v 1 -l 1 -j 1"
+    build = make(winnow)
+    build.plant("a", "-g 2", time_ns=5000)
+    build.plant("c", "-g 4", time_ns=5000)
+    assert tune(1) == "TFlops"
+    assert tune(2, 4) == "Groups"
+    assert quick_list("db.tsv.debug") == ["a", "b", "c"]
+    winnow.run("export", "last", "--out", "export.debug")
+    assert quick_list("export.debug") == ["a", "c"]
+    assert tune(8) == "Groups"
+
+
 def test_the_weekly_pipeline(winnow):
     build = Build(winnow, gpus=f"{MI300X},{MI300X}", name="build", quick=2, full=4)
     build.plant("*", "-m 128", share=0.3, fate="compile_error")

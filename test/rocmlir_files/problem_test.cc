@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "backends/rocmlir/exports.h"
+#include "backends/rocmlir/debug_file.h"
 #include "backends/rocmlir/job.h"
 
 namespace winnow::rocmlir {
@@ -82,7 +82,7 @@ TEST(WorkedExamples, Gemm) {
             "gfx942:sramecc+:xnack-\t304\t8\t-t f16 -out_datatype f16" + rest +
                 "\tv4:64,128,4,32,64,16,8,1,1,2,0,0,1,1\t108.89058461538461\tfull\tunknown\t"
                 "2026-09-01T12:00:00Z\t412.7\n");
-  EXPECT_EQ(DebugHeader(half, kR, false),
+  EXPECT_EQ(DebugHeader(half, kR, {}),
             "DataType\tOutDataType\tChip\tnumCU\tnumChiplets\tTransA\tTransB\tG\tM\tK\tN\t"
             "ScaledGemm\tScaleADtype\tScaleBDtype\tTransScaleA\tTransScaleB\tPerfConfig\t"
             "LDSBankConflict\tTFlops\n");
@@ -343,9 +343,11 @@ TEST(TierOneLists, ParseAndSoDoTheirKeys) {
   }
   const TuningDb db = ReadTuningDb(data / "fixture-tuning-db.tsv").value();
   EXPECT_EQ(db.rows.size(), 3);
-  EXPECT_EQ(RowsFor(db, {"gfx900", 64, 1}).size(), 1);
+  EXPECT_EQ(
+      std::ranges::count_if(db.rows, [](const DbRow& row) { return row.IsFor({"gfx900", 64, 1}); }),
+      1);
   EXPECT_THAT(ReadFile(data / "fixture-attention.debug", 4096).value(),
-              StartsWith(DebugHeader(Expand(kAttention, kAttentionSizes)[0], kR, false)));
+              StartsWith(DebugHeader(Expand(kAttention, kAttentionSizes)[0], kR, {})));
 }
 
 TEST(TuningDb, ReadsEveryLayoutInOneFile) {

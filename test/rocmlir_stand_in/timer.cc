@@ -62,6 +62,7 @@ void FailTuning(const std::string& message) {
 }
 
 void Timer::Load(const std::string& config, const Truth& truth, const char* phase) {
+  UseGpuAlone();
   config_ = config;
   phase_ = phase;
   launches_ = kernel_ns_ = device_ns_ = 0;

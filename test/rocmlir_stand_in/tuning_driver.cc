@@ -204,9 +204,11 @@ class Tuning {
   double best_ns_ = 0;
 };
 
+// Starting fills buffers on the GPU. Compiling does nothing there.
 Gpu StartGpu() {
-  const Gpu gpu = TakeGpu(true);
+  const Gpu gpu = TakeGpu(false);
   Sleep(Setting("startup_ms", 300));
+  RestGpu();
   return gpu;
 }
 

@@ -17,6 +17,16 @@ std::string tool_name;
 std::string root;
 std::map<std::string, std::string> settings;
 
+int gpu_lock = -1;
+int gpu_number = -1;
+
+void LockGpu(int how) {
+  static bool overlapped = false;
+  if (overlapped || flock(gpu_lock, how | LOCK_NB) == 0) return;
+  overlapped = true;
+  Record("overlap", Field("gpu", gpu_number));
+}
+
 std::vector<Gpu> Listed(const std::vector<Gpu>& gpus, const char* list) {
   std::vector<Gpu> kept;
   for (const std::string& entry : WordsOf(list, ',')) {
@@ -125,12 +135,14 @@ Gpu TakeGpu(bool alone) {
   }
   if (gpus.empty()) Die("HIP error: hipErrorNoDevice (no ROCm-capable device is detected)");
   const std::string lock = StatePath("gpu-" + std::to_string(gpus[0].number));
-  const int fd = open(lock.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
-  if (flock(fd, (alone ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0) {
-    Record("overlap", Field("gpu", gpus[0].number));
-  }
+  gpu_lock = open(lock.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+  gpu_number = gpus[0].number;
+  LockGpu(alone ? LOCK_EX : LOCK_SH);
   return gpus[0];
 }
+
+void RestGpu() { LockGpu(LOCK_UN); }
+void UseGpuAlone() { LockGpu(LOCK_EX); }
 
 std::string ChipOf(const std::string& arch) {
   const size_t start = arch.find("gfx");

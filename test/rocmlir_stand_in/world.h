@@ -32,6 +32,9 @@ struct Gpu {
 
 // The first visible GPU, held until the process ends.
 Gpu TakeGpu(bool alone);
+// For a process that has it and runs nothing there, and for when it begins to time.
+void RestGpu();
+void UseGpuAlone();
 std::string ChipOf(const std::string& arch);  // Empty if there is none.
 
 // As test/hip_stand_in reports.

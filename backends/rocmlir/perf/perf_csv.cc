@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "backends/rocmlir/job.h"
+#include "backends/rocmlir/named.h"
 #include "backends/rocmlir/perf/perf_job.h"
 #include "db/bench.h"
 #include "proto/outcome.h"
@@ -38,9 +39,7 @@ struct Measured {
 };
 
 Measured MeasuredOf(const Problem& problem, const BenchCell& cell) {
-  Measured measured;
-  const auto config = std::ranges::find(cell.config, kPerfConfig, &Binding::name);
-  if (config != cell.config.end()) measured.perf_config = winnow::ToString(config->value);
+  Measured measured{TextOf(cell.config, kPerfConfig)};
   if (!cell.counters.empty()) measured.conflicts = winnow::ToString(cell.counters[0].value);
   if (cell.time_ns) measured.tflops = problem.TFlops(*cell.time_ns);
   return measured;

@@ -1,9 +1,7 @@
 #include "backends/rocmlir/perf/perf_job.h"
 
-#include <algorithm>
-
 #include "backends/rocmlir/job.h"
-#include "backends/rocmlir/tools.h"
+#include "backends/rocmlir/named.h"
 
 namespace winnow::rocmlir {
 
@@ -30,17 +28,12 @@ Status MakePerfSubject(pb::Job& tune) {
   return SetPerfWork(work, tune);
 }
 
-std::string LocalBuildDirectory() { return FindBuildDirectory("").value_or(""); }
-
 void SetFunction(const std::string& function, pb::Problem& problem) {
   pb::Binding& note = *problem.add_notes();
   note.set_name(kFused);
   note.mutable_value()->set_text(function);
 }
 
-std::string FunctionOf(const pb::Problem& problem) {
-  const auto note = std::ranges::find(problem.notes(), kFused, &pb::Binding::name);
-  return note == problem.notes().end() ? "" : note->value().text();
-}
+std::string FunctionOf(const pb::Problem& problem) { return Named(problem.notes(), kFused).text(); }
 
 }  // namespace winnow::rocmlir

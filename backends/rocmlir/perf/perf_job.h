@@ -25,9 +25,6 @@ Status SetPerfWork(const pb::RocmlirPerf& work, pb::Job& job);
 // The same for a tune, whose tools and settings it keeps.
 Status MakePerfSubject(pb::Job& tune);
 
-// The build that is found from here, or nothing.
-std::string LocalBuildDirectory();
-
 // The function of a fusion test's module that has the fused kernel.
 void SetFunction(const std::string& function, pb::Problem& problem);
 std::string FunctionOf(const pb::Problem& problem);

@@ -7,28 +7,29 @@
 #include <set>
 
 #include "backends/rocmlir/failure.h"
-#include "backends/rocmlir/folder.h"
 #include "backends/rocmlir/perf/perf_job.h"
 #include "backends/rocmlir/perf/profile.h"
-#include "backends/rocmlir/verify.h"
 #include "process/user.h"
 
 namespace winnow::rocmlir {
 namespace {
 
 constexpr int kRepeats = 100;
-constexpr uint32_t kUsualTimeoutS = 600;
+
 constexpr uint64_t kLargestProfile = 64 << 20;
 constexpr int kNotApplicableStatus = 2;  // Of rocmlirTriton's compiler.
 
-Duration Timeout(uint32_t seconds) {
-  return std::chrono::seconds(seconds == 0 ? kUsualTimeoutS : seconds);
+// ROCm's bin/`name`.
+std::string RocmTool(const Installation& tools, std::string_view name) {
+  const std::string root = tools.LaunchOf({}).environment["ROCM_PATH"];
+  return Path(root.empty() ? "/opt/rocm" : root) / "bin" / name;
 }
 
 // A trial of which each sample is one process on the GPU.
 class ProcessTrial : public Trial {
  public:
-  ProcessTrial(PerfTools& tools, const DeviceInfo& gpu) : tools_(tools), gpu_(gpu) {}
+  ProcessTrial(Rig& rig, size_t placement)
+      : driver_(*rig.driver), tools_(driver_.installation()), gpu_(rig.gpus[placement]) {}
 
   std::optional<uint64_t> Key() const final { return std::nullopt; }
 
@@ -43,16 +44,10 @@ class ProcessTrial : public Trial {
   virtual Status Sample(Step& step, const std::stop_token& stop) = 0;
 
   Launch OnGpu(std::vector<Argv> pipe, const Path& directory) const {
-    Launch launch = tools_.installation.LaunchOf(std::move(pipe), &gpu_);
+    Launch launch = tools_.LaunchOf(std::move(pipe), &gpu_);
     launch.directory = directory;
-    launch.timeout = Timeout(tools_.work.gpu_run_timeout_s());
+    launch.timeout = std::chrono::seconds(driver_.work().gpu_run_timeout_s());
     return launch;
-  }
-
-  StatusOr<Exit> Run(const Launch& launch, const std::stop_token& stop) const {
-    ASSIGN_OR_RETURN(Exit exit, tools_.installation.launcher().Run(launch, stop));
-    RETURN_IF_ERROR(CheckStarted(launch, exit));
-    return exit;
   }
 
   static void Conclude(const Exit& exit, std::optional<double> time_ns, const std::string& tool,
@@ -68,35 +63,35 @@ class ProcessTrial : public Trial {
     failure.set_reproduce(std::move(reproduce));
   }
 
-  PerfTools& tools_;
+  Driver& driver_;
+  const Installation& tools_;
   const DeviceInfo& gpu_;
 };
 
 class Profiled final : public ProcessTrial {
  public:
-  Profiled(PerfTools& tools, Task task, const DeviceInfo& gpu, std::string perf_config,
-           std::string function)
-      : ProcessTrial(tools, gpu),
-        task_(std::move(task)),
+  Profiled(Rig& rig, size_t problem, size_t placement, std::string perf_config,
+           std::string function, std::atomic<bool>& counts)
+      : ProcessTrial(rig, placement),
+        subject_(rig.SubjectOf(problem, placement)),
         perf_config_(std::move(perf_config)),
         function_(std::move(function)),
-        folder_(tools.scratch / std::to_string(++tools.serial)) {}
+        counts_(counts) {}
 
   Need need() const override { return compiled_ ? Need::kNothing : Need::kHost; }
 
   StatusOr<Step> RunStage(std::stop_token stop) override {
     compiled_ = true;
     const std::vector<Argv> pipe = Compiler();
-    Launch launch = tools_.installation.LaunchOf(pipe);
+    Launch launch = tools_.LaunchOf(pipe);
     ASSIGN_OR_RETURN(const Fd module, Prepare());
     launch.directory = folder_.path();
     launch.stdout_fd = module.get();
-    launch.timeout = Timeout(tools_.work.compile_timeout_s());
-    ASSIGN_OR_RETURN(const Exit exit, Run(launch, stop));
+    launch.timeout = std::chrono::seconds(driver_.work().compile_timeout_s());
+    ASSIGN_OR_RETURN(const Exit exit, tools_.Run(launch, stop));
     Step step{.host = exit.wall};
     if (exit.ok()) return step;
-    const bool refused =
-        tools_.installation.dialect().triton() && exit.status == kNotApplicableStatus;
+    const bool refused = tools_.dialect().triton() && exit.status == kNotApplicableStatus;
     const std::string tool = Path(pipe[exit.command][0]).filename();
     step.failure = refused ? Inapplicable() : FailureOf(exit, tool, pb::COMPILE_ERROR, "compile");
     step.failure->set_reproduce(PipeText(pipe));
@@ -105,15 +100,14 @@ class Profiled final : public ProcessTrial {
 
   // Counting disturbs the times, so it has a run of its own.
   StatusOr<Step> Verify(std::stop_token stop) override {
-    if (tools_.counts && HasBankConflictColumn(task_.problem.operation())) {
+    if (counts_ && HasBankConflictColumn(subject_.task.problem.operation())) {
       const Folder results(folder_.path() / "results");
-      ASSIGN_OR_RETURN(const Exit exit, Run(Runner({"-i", kCounterList}), stop));
+      ASSIGN_OR_RETURN(const Exit exit, tools_.Run(Runner({"-i", kCounterList}), stop));
       conflicts_ = BankConflicts(Read("results/pmc_1/run_counter_collection.csv"));
-      if (!exit.ok()) tools_.counts = false;
+      if (!exit.ok()) counts_ = false;
     }
     if (!function_.empty()) return Step();
-    return VerifyConfig(tools_.installation, tools_.work, task_.problem, perf_config_, gpu_,
-                        folder_.path(), stop);
+    return driver_.Verify(subject_, perf_config_, gpu_, stop);
   }
 
   Bindings counters() const override {
@@ -138,27 +132,24 @@ class Profiled final : public ProcessTrial {
   }
 
   std::vector<Argv> Compiler() const {
-    const Installation& tools = tools_.installation;
     if (!function_.empty()) {
-      return {
-          tools.Tool("rocmlir-gen", {"-ph", "-fut=" + function_ + "_wrapper",
-                                     "--perf_config=" + perf_config_, tools_.files / task_.module}),
-          tools.Tool("rocmlir-driver",
-                     {"-host-pipeline", tools.dialect().triton() ? "backend" : "mhal,runner",
-                      "-kernel-pipeline", "full"})};
+      return {tools_.Tool("rocmlir-gen",
+                          {"-ph", "-fut=" + function_ + "_wrapper", "--perf_config=" + perf_config_,
+                           driver_.files() / subject_.task.module}),
+              tools_.Tool("rocmlir-driver",
+                          {"-host-pipeline", tools_.dialect().triton() ? "backend" : "mhal,runner",
+                           "-kernel-pipeline", "full"})};
     }
-    std::vector<std::string> arguments = task_.problem.GeneratorArguments(
-        TargetOf(gpu_.device_class), tools.dialect(), perf_config_, kRepeats);
-    std::ranges::copy(tools_.work.generator_flags(), std::back_inserter(arguments));
-    arguments.emplace_back("-ph");
-    return {tools.Tool("rocmlir-gen", std::move(arguments)), tools.Tool("rocmlir-driver", {"-c"})};
+    Argv generator = driver_.Generator(subject_, perf_config_, kRepeats);
+    generator.emplace_back("-ph");
+    return {generator, tools_.Tool("rocmlir-driver", {"-c"})};
   }
 
   Argv Profiler(Argv options = {}) const {
-    options.insert(options.begin(), tools_.RocmTool("rocprofv3"));
+    options.insert(options.begin(), RocmTool(tools_, "rocprofv3"));
     options.insert(options.end(),
                    {"--kernel-trace", "--stats", "-f", "csv", "-d", "results", "-o", "run", "--"});
-    std::ranges::move(tools_.installation.Runner(), std::back_inserter(options));
+    std::ranges::move(tools_.Runner(), std::back_inserter(options));
     return options;
   }
 
@@ -168,16 +159,17 @@ class Profiled final : public ProcessTrial {
 
   Status Sample(Step& step, const std::stop_token& stop) override {
     const Folder results(folder_.path() / "results");
-    ASSIGN_OR_RETURN(const Exit exit, Run(Runner(), stop));
+    ASSIGN_OR_RETURN(const Exit exit, tools_.Run(Runner(), stop));
     Conclude(exit, KernelTimeNs(Read("results/run_kernel_stats.csv")), "rocprofv3",
              PipeText(Compiler()) + " | " + PipeText({Profiler()}), step);
     return OkStatus();
   }
 
-  const Task task_;
+  const Subject subject_;
   const std::string perf_config_;
   const std::string function_;
-  const Folder folder_;
+  std::atomic<bool>& counts_;
+  const Folder folder_ = driver_.NewFolder();
   bool compiled_ = false;
   std::optional<double> conflicts_;
 };
@@ -200,8 +192,8 @@ Argv MiopenArguments(const Problem& problem) {
 
 class Library final : public ProcessTrial {
  public:
-  Library(PerfTools& tools, const DeviceInfo& gpu, Argv command)
-      : ProcessTrial(tools, gpu), command_(std::move(command)) {}
+  Library(Rig& rig, size_t placement, Argv command)
+      : ProcessTrial(rig, placement), command_(std::move(command)) {}
 
   Need need() const override { return Need::kNothing; }
   StatusOr<Step> RunStage(std::stop_token /*stop*/) override { return Step(); }
@@ -215,9 +207,9 @@ class Library final : public ProcessTrial {
       return OkStatus();
     }
     LibraryOutput output;
-    Launch launch = OnGpu({command_}, tools_.scratch);
+    Launch launch = OnGpu({command_}, driver_.scratch());
     launch.on_line = [&](std::string_view line) { output.Read(line); };
-    ASSIGN_OR_RETURN(const Exit exit, Run(launch, stop));
+    ASSIGN_OR_RETURN(const Exit exit, tools_.Run(launch, stop));
     Conclude(exit, output.time_ns, Path(command_[0]).filename(), PipeText({command_}), step);
     // hipBLASLt's driver would otherwise try every algorithm for each sample.
     if (!output.algorithm.empty() && !std::exchange(searched_, true)) {
@@ -232,30 +224,27 @@ class Library final : public ProcessTrial {
 
 }  // namespace
 
-std::string PerfTools::RocmTool(std::string_view name) const {
-  const std::string root = installation.LaunchOf({}).environment["ROCM_PATH"];
-  return Path(root.empty() ? "/opt/rocm" : root) / "bin" / name;
+std::unique_ptr<Trial> ProfiledTrial(Rig& rig, size_t problem, size_t placement,
+                                     std::string perf_config, std::string function,
+                                     std::atomic<bool>& counts) {
+  return std::make_unique<Profiled>(rig, problem, placement, std::move(perf_config),
+                                    std::move(function), counts);
 }
 
-std::unique_ptr<Trial> ProfiledTrial(PerfTools& tools, Task task, const DeviceInfo& gpu,
-                                     std::string perf_config, std::string function) {
-  return std::make_unique<Profiled>(tools, std::move(task), gpu, std::move(perf_config),
-                                    std::move(function));
-}
-
-std::unique_ptr<Trial> LibraryTrial(PerfTools& tools, const Problem& problem, const DeviceInfo& gpu,
+std::unique_ptr<Trial> LibraryTrial(Rig& rig, size_t problem, size_t placement,
                                     std::string_view library) {
+  const Installation& tools = rig.driver->installation();
+  const Subject subject = rig.SubjectOf(problem, placement);
   Argv command;
   if (library == kMiopen) {
-    command = MiopenArguments(problem);
-    if (!command.empty()) command.insert(command.begin(), tools.RocmTool("MIOpenDriver"));
+    command = MiopenArguments(subject.task.problem);
+    if (!command.empty()) command.insert(command.begin(), RocmTool(tools, "MIOpenDriver"));
   } else {
-    command = tools.installation.Tool(
+    command = tools.Tool(
         library == kCk ? "ck-gemm-benchmark-driver" : "hipblaslt-benchmark-driver",
-        problem.GeneratorArguments(TargetOf(gpu.device_class), tools.installation.dialect(), "",
-                                   kRepeats));
+        subject.task.problem.GeneratorArguments(subject.target, tools.dialect(), "", kRepeats));
   }
-  return std::make_unique<Library>(tools, gpu, std::move(command));
+  return std::make_unique<Library>(rig, placement, std::move(command));
 }
 
 }  // namespace winnow::rocmlir

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <functional>
 
-#include "backends/rocmlir/exports.h"
+#include "backends/rocmlir/debug_file.h"
 #include "backends/rocmlir/quick/sources.h"
 
 namespace winnow::rocmlir {
@@ -99,6 +99,11 @@ class DebugReader {
                       cells_.size(), names_.size());
     }
     cells_.resize(names_.size());
+    if (groups_at_ < names_.size() && groups_at_ >= first && groups_ != cells_[groups_at_]) {
+      groups_ = cells_[groups_at_];
+      prefix_.clear();
+      if (same) return Read(line);
+    }
     if (!same) {
       RETURN_IF_ERROR(FindProblem());
       size_t end = 0;
@@ -163,12 +168,13 @@ class DebugReader {
     chip_at_ = position("chip");
     type_at_ = position("datatype");
     priority_at_ = position("perfpriority");
+    groups_at_ = position("groups");
     identity_.clear();
     problem_first_ = std::max(chip_at_, type_at_) < config_at_ && config_at_ < tflops_at_;
     for (size_t at = 0; at < names_.size(); ++at) {
       if (std::ranges::count(kNotOfTheProblem, names_[at]) > 0) continue;
       identity_.emplace(names_[at], at);
-      if (at > config_at_) problem_first_ = false;
+      if (at > config_at_ && at != groups_at_) problem_first_ = false;
     }
     return OkStatus();
   }
@@ -192,9 +198,11 @@ class DebugReader {
   std::vector<std::string> names_;
   std::multimap<std::string, size_t> identity_;
   bool problem_first_ = false;  // Its columns come before PerfConfig, and TFlops after.
-  size_t config_at_ = 0, tflops_at_ = 0, chip_at_ = 0, type_at_ = 0, priority_at_ = 0;
+  size_t config_at_ = 0, tflops_at_ = 0, chip_at_ = 0, type_at_ = 0, priority_at_ = 0,
+         groups_at_ = 0;
   std::vector<std::string_view> cells_;
   std::string prefix_;  // The last row up to its PerfConfig.
+  std::string groups_;  // Its group count, which comes after that.
   NearBest::Entry* entry_ = nullptr;
 };
 

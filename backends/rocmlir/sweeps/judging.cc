@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/rocmlir/sweeps/sweep_tools.h"
 #include "proto/convert.h"
 
 namespace winnow::rocmlir {
@@ -19,11 +20,8 @@ void NoteJudging(const Suite& suite, const Reporting& reporting, pb::Job& job) {
 }
 
 std::optional<Judging> JudgingOf(const pb::Job& job) {
-  if (job.backend() != "command" || job.problems_size() != 1) return std::nullopt;
-  const auto note = [&notes = job.problems(0).notes()](const char* name) {
-    const auto found = std::ranges::find(notes, name, &pb::Binding::name);
-    return found == notes.end() ? pb::Value() : found->value();
-  };
+  if (job.backend() != kSweepBackend || job.problems_size() != 1) return std::nullopt;
+  const auto note = [&](const char* name) { return Named(job.problems(0).notes(), name); };
   if (!note("script").has_integer()) return std::nullopt;
   return Judging{{.script = static_cast<Script>(note("script").integer()),
                   .operation = note("operation").text(),

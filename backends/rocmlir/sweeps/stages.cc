@@ -1,11 +1,9 @@
 #include "backends/rocmlir/sweeps/stages.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "backends/command/command.pb.h"
-#include "process/launcher.h"
+#include "backends/rocmlir/tools.h"
 
 namespace winnow::rocmlir {
 namespace {
@@ -27,36 +25,27 @@ constexpr Duration kNoTimeout = 24h * 365;
 // rocMLIR's scripts wait for ever for a compiler.
 constexpr Duration kLeastCompileTimeout = 1h;
 
-// A path may hold what looks like a placeholder.
-Argv Literal(Argv command) {
-  static const RE2 kBraces(R"((\{+)([A-Za-z_]\w*)(\}+))");
-  for (std::string& word : command) RE2::GlobalReplace(&word, kBraces, R"(\1\1\2\3\3)");
-  return command;
-}
-
 class Pipeline {
  public:
-  Pipeline(const SweepTools& tools, Duration timeout, pb::CommandWork& work)
-      : tools_(tools), timeout_(timeout), work_(work) {}
+  Pipeline(const Dialect& dialect, Duration timeout, pb::CommandWork& work)
+      : tools_(Installation::Elsewhere(kToolchainPlaceholder, dialect)),
+        timeout_(timeout),
+        work_(work) {}
 
   Stage& Generate(const Suite& suite) {
-    Argv command = Literal({tools_.generator});
-    const std::vector<std::string> arguments = GeneratorWords(suite);
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    return Compile(kGenerate, command, "generated.mlir");
+    return Compile(kGenerate, tools_.Tool("rocmlir-gen", GeneratorWords(suite)), "generated.mlir");
   }
 
   Stage& Lower(const char* name, Argv flags, const char* product) {
-    flags.insert(flags.begin(), tools_.driver);
     flags.push_back(input());
-    Stage& stage = Compile(name, Literal(flags), product);
+    Stage& stage = Compile(name, tools_.Tool("rocmlir-driver", std::move(flags)), product);
     stage.add_ir(0);
     return stage;
   }
 
   Stage& Run() {
-    std::vector<Argv> pipe = {Literal(tools_.runner)};
-    if (tools_.dialect.triton()) {
+    std::vector<Argv> pipe = {tools_.Runner()};
+    if (tools_.dialect().triton()) {
       pipe.insert(pipe.begin(), {"cat", input()});  // rocm-run is only known to read its stdin.
     } else {
       pipe[0].push_back(input());
@@ -81,13 +70,13 @@ class Pipeline {
     Stage& stage = Add(name, {command});
     stage.set_kind(Stage::COMPILE);
     stage.set_stdout_file(product);
-    if (!tools_.dialect.triton()) {
+    if (!tools_.dialect().triton()) {
       stage.set_timeout_ns(std::max(timeout_, kLeastCompileTimeout).count());
     }
     return stage;
   }
 
-  const SweepTools& tools_;
+  const Installation tools_;
   const Duration timeout_;
   pb::CommandWork& work_;
 };
@@ -125,7 +114,8 @@ void DraftSweep(const Suite& suite, const SweepTools& tools, const Staging& stag
   work.set_artifact_cap(staging.screen ? 0 : kArtifactCap);
   draft.variables = {"ROCM_PATH", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK"};
   work.mutable_inherited()->Add(draft.variables.begin(), draft.variables.end());
-  Pipeline pipeline(tools, staging.timeout_sec == 0 ? kNoTimeout : staging.timeout_sec * 1s, work);
+  Pipeline pipeline(tools.dialect, staging.timeout_sec == 0 ? kNoTimeout : staging.timeout_sec * 1s,
+                    work);
   if (suite.script == Script::kRocmlir) {
     AddRocmlirStages(suite, staging.screen, pipeline);
   } else {
@@ -138,7 +128,8 @@ void DraftSweep(const Suite& suite, const SweepTools& tools, const Staging& stag
   job.set_subject(job.name());
   job.add_problems()->set_name(job.name());
   *job.mutable_space() = suite.space;
-  job.set_backend("command");
+  job.set_backend(kSweepBackend);
+  tools.NoteIn(job);
   job.set_work(work.SerializeAsString());
 }
 

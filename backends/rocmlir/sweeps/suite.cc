@@ -29,14 +29,6 @@ void DrawnSpace::Add(uint64_t number, const Bindings& drawn) {
   }
 }
 
-std::string TextOf(const Bindings& drawn, std::string_view name) {
-  return ToString(std::ranges::find(drawn, name, &Binding::name)->value);
-}
-
-int64_t NumberOf(const Bindings& drawn, std::string_view name) {
-  return std::get<int64_t>(std::ranges::find(drawn, name, &Binding::name)->value);
-}
-
 std::string FieldsOf(const std::vector<std::string>& names, bool named) {
   std::string fields;
   for (const std::string& name : names) {

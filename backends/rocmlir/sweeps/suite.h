@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/rocmlir/named.h"
 #include "core/value.h"
 #include "proto/job.pb.h"
 
@@ -39,10 +40,6 @@ class DrawnSpace {
   pb::Space space_;
   std::vector<std::map<Value, uint32_t>> positions_;  // By parameter.
 };
-
-// The case must have the name.
-std::string TextOf(const Bindings& drawn, std::string_view name);
-int64_t NumberOf(const Bindings& drawn, std::string_view name);
 
 // "{a},{b}"; or "a={a},b={b}" if `named`.
 std::string FieldsOf(const std::vector<std::string>& names, bool named = false);

@@ -1,12 +1,16 @@
+// A sweep's commands name the build as {toolchain}, and each worker finds its own. So workers and
+// shards may keep it in different places.
 #pragma once
 
-#include <string>
-#include <vector>
+#include <memory>
 
+#include "backends/backend.h"
 #include "backends/rocmlir/dialect.h"
 #include "os/file.h"
 
 namespace winnow::rocmlir {
+
+inline constexpr const char* kSweepBackend = "rocmlir-sweep";
 
 // What a sweep needs to know of a build.
 struct SweepTools {
@@ -14,12 +18,16 @@ struct SweepTools {
   // rocmlirTriton or of rocMLIR, as `triton` says.
   static StatusOr<SweepTools> Find(const Path& build_dir, bool elsewhere, bool triton);
 
-  Path directory;
+  // Tells the job's workers where to look first, and which dialect its commands are in.
+  void NoteIn(pb::Job& job) const;
+
+  Path directory;      // Empty if it is not known.
+  bool named = false;  // The user chose it, so no other will do.
   Dialect dialect;
-  std::string generator;
-  std::string driver;
-  std::vector<std::string> runner;
   bool bare_configs = false;  // They are `gemm:v1:64,32,...`, and not `name=value` lists.
 };
+
+// The job's work is a pb::CommandWork.
+StatusOr<std::unique_ptr<Workload>> OpenSweep(const pb::Job& job, const Workspace& workspace);
 
 }  // namespace winnow::rocmlir

@@ -1,5 +1,6 @@
 #include "backends/rocmlir/sweeps/triton_spelling.h"
 
+#include "backends/rocmlir/problem.h"
 #include "backends/rocmlir/sweeps/attention.h"
 
 namespace winnow::rocmlir {
@@ -42,12 +43,11 @@ void SpellForGenerator(const std::string& kind, Script script, Bindings& shape) 
   std::string checks = script == Script::kOldTriton ? OldThreshold(kind, type) : "";
   if (kind == "conv") SpellConv(shape);
   if (kind == "gemm") {
-    shape.push_back({"out_dtype", type == "i8" ? "i32" : type == "fp8" ? "f32" : type});
+    shape.push_back({"out_dtype", std::string(UsualOutputOf(type))});
   }
-  if (kind == "attention" && script == Script::kTriton) {
-    // Over so many keys, a reference in the kernel's own precision drifts.
-    const int64_t keys = NumberOf(shape, "seq_len_k");
-    if ((type == "f32" && keys > 1024) || (type == "bf16" && keys > 70)) checks = "--pv-f64";
+  if (kind == "attention" && script == Script::kTriton &&
+      NeedsDoubles(type, NumberOf(shape, "seq_len_k"))) {
+    checks = "--pv-f64";
   }
   shape.push_back({"checks", checks});
 }

@@ -1,27 +1,17 @@
-#include "backends/rocmlir/verify.h"
-
 #include <re2/re2.h>
 
+#include "backends/rocmlir/driver.h"
 #include "backends/rocmlir/failure.h"
-#include "backends/rocmlir/job.h"
 
 namespace winnow::rocmlir {
 namespace {
 
-constexpr Duration kDefaultTimeout = std::chrono::minutes(10);
-
-// A long sum in the reference's own type is less exact than the kernel's.
-bool NeedsDoubles(const Problem& problem) {
-  if (problem.operation() != Operation::kAttention) return false;
-  const int64_t length = problem.Integer("seq_len_k");
-  return (problem.data_type() == "f32" && length > 1024) ||
-         (problem.data_type() == "bf16" && length > 70);
-}
-
 std::vector<std::string> ReferenceFlags(const pb::Rocmlir& work, const Dialect& dialect,
                                         const Problem& problem) {
   if (dialect.triton()) {
-    if (NeedsDoubles(problem)) return {"-pv", "--pv-f64"};
+    if (problem.operation() == Operation::kAttention &&
+        NeedsDoubles(problem.data_type(), problem.Integer("seq_len_k")))
+      return {"-pv", "--pv-f64"};
     return {"-pv"};
   }
   // Only these two are known to have a reference kernel.
@@ -34,18 +24,14 @@ std::vector<std::string> ReferenceFlags(const pb::Rocmlir& work, const Dialect& 
   return {"-pv"};
 }
 
-std::vector<Argv> PipeFor(const Installation& installation, const pb::Rocmlir& work,
-                          const Problem& problem, std::string_view perf_config,
-                          const Target& target) {
+std::vector<Argv> PipeFor(const Driver& driver, const Subject& subject, std::string_view config) {
+  const Installation& installation = driver.installation();
   const Dialect& dialect = installation.dialect();
-  std::vector<std::string> arguments = ReferenceFlags(work, dialect, problem);
-  arguments.insert(arguments.begin(), "-print-verify-results=summary");
   // rocmlirTriton's split-K kernels add into their output at each repeat.
-  const int repeats = dialect.triton() ? 1 : 10;
-  std::ranges::move(problem.GeneratorArguments(target, dialect, perf_config, repeats),
-                    std::back_inserter(arguments));
-  std::ranges::copy(work.generator_flags(), std::back_inserter(arguments));
-  std::vector<Argv> pipe = {installation.Tool("rocmlir-gen", std::move(arguments))};
+  std::vector<Argv> pipe = {driver.Generator(subject, config, dialect.triton() ? 1 : 10)};
+  Argv flags = ReferenceFlags(driver.work(), dialect, subject.task.problem);
+  flags.insert(flags.begin(), "-print-verify-results=summary");
+  pipe[0].insert(pipe[0].begin() + 1, flags.begin(), flags.end());
   if (dialect.triton()) {
     pipe.push_back(installation.Tool("rocmlir-driver", {"--host-pipeline=highlevel"}));
   }
@@ -73,24 +59,20 @@ struct Verdicts {
 
 }  // namespace
 
-StatusOr<Step> VerifyConfig(const Installation& installation, const pb::Rocmlir& work,
-                            const Problem& problem, std::string_view perf_config,
-                            const DeviceInfo& gpu, const Path& directory,
-                            const std::stop_token& stop) {
+StatusOr<Step> Driver::Verify(const Subject& subject, const std::string& config,
+                              const DeviceInfo& gpu, const std::stop_token& stop) {
+  const Problem& problem = subject.task.problem;
   const bool has_reference =
       problem.operation() != Operation::kConvGemm || problem.Integer("g") == 1;
-  if (work.verification() == pb::Rocmlir::NONE || !has_reference) return Step();
+  if (work_.verification() == pb::Rocmlir::NONE || !has_reference) return Step();
 
-  const std::vector<Argv> pipe =
-      PipeFor(installation, work, problem, perf_config, TargetOf(gpu.device_class));
-  Launch launch = installation.LaunchOf(pipe, &gpu);
+  const std::vector<Argv> pipe = PipeFor(*this, subject, config);
+  Launch launch = installation_.LaunchOf(pipe, &gpu);
   Verdicts verdicts;
-  launch.directory = directory;
-  launch.timeout = std::chrono::seconds(work.verify_timeout_s());
-  if (work.verify_timeout_s() == 0) launch.timeout = kDefaultTimeout;
+  launch.directory = scratch_;
+  launch.timeout = std::chrono::seconds(work_.verify_timeout_s());
   launch.on_line = [&](std::string_view line) { verdicts.Read(line); };
-  ASSIGN_OR_RETURN(const Exit exit, installation.launcher().Run(launch, stop));
-  RETURN_IF_ERROR(CheckStarted(launch, exit));
+  ASSIGN_OR_RETURN(const Exit exit, installation_.Run(launch, stop));
   if (exit.ok() && verdicts.count > 0 && verdicts.complaint.empty()) {
     return Step{.device = exit.wall, .verified = true};
   }
