@@ -1,28 +1,24 @@
 #include "core/challenge.h"
 
 #include <algorithm>
-#include <cmath>
-#include <random>
 #include <vector>
+
+#include "core/rounds.h"
 
 namespace winnow {
 namespace {
 
 constexpr size_t kLooks[] = {6, 12, 24, 48, 96, 192, 384};
 constexpr Duration kLongestDuel = std::chrono::seconds(15);
-constexpr double kCheapSampleNs = 100e3;  // Taken three to a turn, as in the final.
-constexpr double kPlainGain = 0.1;        // No luck makes this much.
-constexpr double kGainWithoutInterval = 0.05;
+constexpr double kBeyondLuck = 0.1;
 
-Challenge Judge(std::span<const double> gains) {
-  Challenge challenge{.gain = Median(gains), .interval = MedianInterval(gains)};
-  challenge.interval.low = std::max(challenge.interval.low, -1.0);
-  return challenge;
+bool IsMeasurable(const Gap& gain) {
+  if (!gain.bounded()) return gain.estimate > kPlainGap;
+  return gain.estimate >= kWorthwhileGain && gain.interval.low > kCertainGain;
 }
 
-bool IsMeasurable(const Challenge& challenge) {
-  if (std::isinf(challenge.interval.high)) return challenge.gain > kGainWithoutInterval;
-  return challenge.gain >= kWorthwhileGain && challenge.interval.low > kCertainGain;
+Challenge ToChallenge(const Gap& gain) {
+  return {.gain = gain.estimate, .interval = gain.interval};
 }
 
 // The same gap, seen from the other config.
@@ -37,54 +33,32 @@ std::vector<double> GainsInFinal(const Finalist& incumbent, const Finalist& chal
   return gains;
 }
 
-// Times the two in turn until it is plain which side of a worthwhile gain they are on.
-class Duel {
- public:
-  Duel(Card& card, const Finalist& incumbent, const Finalist& challenger)
-      : card_(card),
-        configs_{incumbent.index, challenger.index},
-        turn_length_(challenger.summary.median < kCheapSampleNs ? 3 : 1) {}
-
-  // `earlier` makes up for a recording that has run out.
-  std::vector<double> Run(std::span<const double> earlier) {
-    const Duration start = card_.spent();
-    for (const size_t look : kLooks) {
-      while (gains_.size() < look && Round()) {
-      }
-      if (gains_.size() < look) {
-        gains_.insert(gains_.end(), earlier.begin(), earlier.end());
-        break;
-      }
-      const Interval gain = MedianInterval(gains_);
-      const bool clear = gain.low >= kWorthwhileGain || gain.high < kWorthwhileGain;
-      if ((clear && look > kLooks[0]) || card_.spent() - start > kLongestDuel) break;
+// Times the two in turn until it is plain which side of a worthwhile gain they are on. The new
+// gains replace `gains`, or join them if a recording runs out. Returns one that failed, if any did.
+std::optional<Index> Duel(Card& card, const Finalist& incumbent, const Finalist& challenger,
+                          std::vector<double>& gains) {
+  const Index both[] = {incumbent.index, challenger.index};
+  Rounds rounds(card, both);
+  rounds.SetCost(Duration(static_cast<int64_t>(challenger.summary.median)));
+  const Duration start = card.spent();
+  const std::vector<double> earlier = gains;
+  for (const size_t look : kLooks) {
+    const bool more = rounds.RunUntil(look);
+    const std::span<const Rounds::Runner> runners = rounds.runners();
+    const auto find = [&](Index one) {
+      return std::ranges::find(runners, one, &Rounds::Runner::index);
+    };
+    for (const Index one : both) {
+      if (find(one) == runners.end()) return one;
     }
-    return gains_;
+    gains = rounds.Gaps(*find(incumbent.index), *find(challenger.index));
+    if (!more) gains.insert(gains.end(), earlier.begin(), earlier.end());
+    const Interval gain = MedianInterval(gains);
+    const bool clear = gain.low >= kWorthwhileGain || gain.high < kWorthwhileGain;
+    if (!more || (clear && look > kLooks[0]) || card.spent() - start > kLongestDuel) break;
   }
-
-  std::optional<Index> failed() const { return failed_; }
-
- private:
-  bool Round() {
-    double times_ns[2] = {};
-    const size_t first = random_() % 2;
-    for (const size_t side : {first, 1 - first}) {
-      std::vector<double> turn;
-      if (!card_.Time(configs_[side], turn_length_, turn)) failed_ = configs_[side];
-      if (failed_ || turn.empty()) return false;
-      times_ns[side] = Median(turn);
-    }
-    gains_.push_back(times_ns[0] / times_ns[1] - 1);
-    return true;
-  }
-
-  Card& card_;
-  const Index configs_[2];
-  const int turn_length_;
-  std::mt19937_64 random_;
-  std::vector<double> gains_;
-  std::optional<Index> failed_;
-};
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -92,20 +66,19 @@ std::optional<Challenge> Defend(Card& card, Index incumbent, Final& final) {
   std::vector<Finalist>& places = final.places;
   const auto holder = std::ranges::find(places, incumbent, &Finalist::index);
   if (holder == places.end() || places.size() < 2) return std::nullopt;
-  if (holder == places.begin()) return Judge(GainsInFinal(*holder, places[1]));
+  if (holder == places.begin()) return ToChallenge(Gap(GainsInFinal(*holder, places[1])));
   const auto without = [&](Index failed) {
     std::erase_if(places, [&](const Finalist& place) { return place.index == failed; });
     return std::nullopt;
   };
 
-  const std::vector<double> gains = GainsInFinal(*holder, places[0]);
-  Challenge challenge = Judge(gains);
-  if (challenge.gain > kCertainGain && challenge.interval.low < kPlainGain) {
-    Duel duel(card, *holder, places[0]);
-    challenge = Judge(duel.Run(gains));
-    if (duel.failed()) return without(*duel.failed());
+  std::vector<double> gains = GainsInFinal(*holder, places[0]);
+  if (const Gap seen(gains); seen.estimate > kCertainGain && seen.interval.low < kBeyondLuck) {
+    if (const auto failed = Duel(card, *holder, places[0], gains)) return without(*failed);
   }
-  const bool beaten = IsMeasurable(challenge);
+  const Gap gain(gains);
+  Challenge challenge = ToChallenge(gain);
+  const bool beaten = IsMeasurable(gain);
   if (!holder->verified && !(beaten && places[0].verified)) {
     const Card::Verdict verdict = card.Verify(incumbent);
     if (verdict == Card::Verdict::kFailed) return without(incumbent);
