@@ -31,8 +31,8 @@ void Forest::Grow(size_t node, std::span<Example> examples, int depth, std::mt19
   for (int tried = 0; tried < kTestsTried; ++tried) {
     const size_t first = random() % examples.size();
     const size_t second = (first + 1 + random() % (examples.size() - 1)) % examples.size();
-    const Point& a = *examples[first].point;
-    const Point& b = *examples[second].point;
+    const Point& a = examples[first].point;
+    const Point& b = examples[second].point;
     differing.clear();
     for (uint32_t parameter = 0; parameter < a.size(); ++parameter) {
       if (a[parameter] != b[parameter]) differing.push_back(parameter);
@@ -47,7 +47,7 @@ void Forest::Grow(size_t node, std::span<Example> examples, int depth, std::mt19
     double passed = 0;
     double sum = 0;
     for (const Example& example : examples) {
-      const double passes = test(*example.point);
+      const double passes = test(example.point);
       passed += passes;
       sum += passes * example.value;
     }
@@ -60,7 +60,7 @@ void Forest::Grow(size_t node, std::span<Example> examples, int depth, std::mt19
   if (!best) return;
 
   const auto others = std::ranges::partition(
-      examples, [&](const Example& example) { return (*best)(*example.point); });
+      examples, [&](const Example& example) { return (*best)(example.point); });
   const size_t children = nodes_.size();
   nodes_.resize(children + 2);
   nodes_[node].test = *best;

@@ -14,7 +14,7 @@ class Forest {
   using Point = std::vector<uint32_t>;  // Small ordinals, such as positions among values.
 
   struct Example {
-    const Point* point = nullptr;
+    Point point;
     double value = 0;
   };
 
