@@ -1,6 +1,7 @@
 #include "cli/exporting.h"
 
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -59,14 +60,15 @@ Status Update(const JobView& view, const ExportFormat& format, const ExportFile&
   return OkStatus();
 }
 
-// Tunes that end together take turns, on a filesystem that can lock a directory.
-Fd LockDirectoryOf(const Path& file) {
-  Fd directory(open(absolute(file).parent_path().c_str(), O_RDONLY | O_CLOEXEC));
-  flock(directory.get(), LOCK_EX);
-  return directory;
-}
-
 }  // namespace
+
+StatusOr<Fd> LockDirectoryOf(const Path& file) {
+  std::error_code ignored;
+  const Path parent = weakly_canonical(absolute(file), ignored).parent_path();
+  ASSIGN_OR_RETURN(Fd directory, OpenFile(parent, O_RDONLY));
+  if (TEMP_FAILURE_RETRY(flock(directory.get(), LOCK_EX)) == 0) return directory;
+  return ErrnoError("lock the directory of " + file.string());
+}
 
 StatusOr<const ExportFormat*> ChosenFormat(const std::string& format, const Path& out) {
   return format.empty() ? ExportFormatFor(out) : ExportFormatNamed(format);
@@ -92,7 +94,8 @@ StatusOr<std::vector<Path>> UpdateExport(const JobView& view, const ExportFormat
   }
   RETURN_IF_ERROR(CheckExportable(view.job(), format));
   ASSIGN_OR_RETURN(const auto files, FilesOf(view, format, selection, out));
-  const Fd lock = keep_rows != nullptr ? LockDirectoryOf(out) : Fd();
+  // Some network filesystems cannot lock a directory, which is no reason to write nothing.
+  const StatusOr<Fd> lock = keep_rows != nullptr ? LockDirectoryOf(out) : Fd();
   std::vector<Path> paths;
   for (const ExportFile& file : files) {
     std::error_code ignored;

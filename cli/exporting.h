@@ -9,6 +9,9 @@
 
 namespace winnow {
 
+// Keeps other commands from replacing the file between our reading and our replacing of it.
+StatusOr<Fd> LockDirectoryOf(const Path& file);
+
 // The format of --format, or else the one that --out ends in.
 StatusOr<const ExportFormat*> ChosenFormat(const std::string& format, const Path& out);
 

@@ -20,6 +20,13 @@ constexpr size_t kLongestName = 3000;
 
 uint64_t ChunksIn(uint64_t size) { return size / kChunkBytes + (size % kChunkBytes != 0 ? 1 : 0); }
 
+// No less than an entry will take in a manifest, once its chunks have their digests.
+uint64_t ListedBytes(const Entry& entry) {
+  constexpr uint64_t kFraming = 8;
+  constexpr uint64_t kBytesOfAChunk = 66;
+  return kFraming + entry.ByteSizeLong() + kBytesOfAChunk * ChunksIn(entry.size());
+}
+
 Status Unreadable(const Path& path, const std::error_code& error) {
   return BadInput("cannot read {}: {}", path.string(), error.message());
 }
@@ -76,6 +83,7 @@ StatusOr<pb::Manifest> ListDirectory(const Path& root) {
   }
   const size_t prefix = (top / "").native().size();
   Path latest = top;
+  uint64_t bytes = 0;
   for (fs::recursive_directory_iterator at(top, error); !error && at != end(at);
        at.increment(error)) {
     latest = at->path();
@@ -92,6 +100,12 @@ StatusOr<pb::Manifest> ListDirectory(const Path& root) {
     Entry& entry = *listing.add_entries();
     entry.set_name(latest.native().substr(prefix));
     RETURN_IF_ERROR(Describe(latest, top, entry));
+    bytes += ListedBytes(entry);
+    if (bytes > kMostManifestBytes) {
+      return BadInput(
+          "the list of the files in {} would take over {} MiB; name a smaller directory",
+          root.string(), kMostManifestBytes >> 20);
+    }
   }
   if (error) return Unreadable(latest, error);
   std::sort(listing.mutable_entries()->pointer_begin(), listing.mutable_entries()->pointer_end(),

@@ -2,7 +2,6 @@
 
 import json
 import random
-from pathlib import Path
 
 from frame import Bench, case, expect
 from local_cluster import LocalCluster, local_cluster
@@ -25,10 +24,8 @@ def submit(bench: Bench, cluster: LocalCluster, files: int) -> list[object]:
     """The arguments of a sweep whose one case passes if the last file has arrived."""
     tools = json.dumps(str(bench.input(tools_of, files) / "tools"))
     last = f"{{toolchain}}/part{(files - 1) // 100}/file{files - 1}"
-    job: Path = bench.write(
-        "job.toml",
-        f'parameters.N = [1]\ntoolchain.directory = {tools}\ncommand.run = ["test", "-f", "{last}"]',
-    )
+    run = f'command.run = ["test", "-f", "{last}"]'
+    job = bench.write("job.toml", f"parameters.N = [1]\ntoolchain.directory = {tools}\n{run}")
     return ["sweep", job, "--json", "--access", cluster.access("client")]
 
 

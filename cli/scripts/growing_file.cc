@@ -1,7 +1,6 @@
 #include "cli/scripts/growing_file.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <utility>
@@ -43,12 +42,6 @@ StatusOr<std::string> Beginning(const Path& path) {
   if (size < 0) return ErrnoError("read " + path.string());
   text.resize(size);
   return text;
-}
-
-StatusOr<Fd> LockDirectoryOf(const Path& file) {
-  ASSIGN_OR_RETURN(Fd directory, OpenFile(Resolved(file).parent_path(), O_RDONLY));
-  if (TEMP_FAILURE_RETRY(flock(directory.get(), LOCK_EX)) == 0) return directory;
-  return ErrnoError("lock the directory of " + file.string());
 }
 
 Status Extend(const Path& given, const std::function<Status(const Sink&)>& write,

@@ -13,9 +13,6 @@ namespace winnow {
 // Up to 4 KiB of the file; nothing if it is absent.
 StatusOr<std::string> Beginning(const Path& path);
 
-// Keeps another run from replacing the directory's files between our reading and our replacing.
-StatusOr<Fd> LockDirectoryOf(const Path& file);
-
 // Replaces the file by its contents and then what `write` gives. A `first_line`, with its line end,
 // takes the place of the file's. The directory is locked.
 Status Extend(const Path& given, const std::function<Status(const Sink&)>& write,

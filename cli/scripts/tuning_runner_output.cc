@@ -9,6 +9,7 @@
 #include "backends/rocmlir/expansion.h"
 #include "backends/rocmlir/job.h"
 #include "cli/console.h"
+#include "cli/exporting.h"
 #include "cli/scripts/growing_file.h"
 
 namespace winnow {

@@ -177,6 +177,12 @@ def test_a_bad_table_is_explained(winnow, toolchain, message):
     assert message in winnow.run("sweep", job(winnow, toolchain), status=2).err
 
 
+def test_a_directory_too_large_to_list_is_refused_before_it_is_read(winnow):
+    for name in range(20):
+        os.truncate(winnow.write(f"tools/sparse{name}", ""), 1 << 40)
+    assert "over 256 MiB" in winnow.run("fingerprint", "tools", status=2).err
+
+
 def test_only_what_changed_travels_again(winnow, cluster):
     cluster.add_worker()
     program(winnow, "tools/bin/measure", "echo ns=1")
