@@ -56,10 +56,7 @@ std::span<const std::string> PartKeys() {
 
 StatusOr<std::optional<JobParts>> ReadJobParts(const Path& path) {
   // A pipe can be read only once, and is left to the reader of one job.
-  std::error_code ignored;
-  if (absl::EndsWithIgnoreCase(path.string(), ".json") || !is_regular_file(path, ignored)) {
-    return std::nullopt;
-  }
+  if (absl::EndsWithIgnoreCase(path.string(), ".json") || !IsFile(path)) return std::nullopt;
   ASSIGN_OR_RETURN(const Section top, Section::Load(path));
   if (!top.Has("parts")) return std::nullopt;
   RETURN_IF_ERROR(top.Allow({"name", "arch", "toolchain", "parts"}));

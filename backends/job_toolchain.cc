@@ -64,9 +64,6 @@ Status ReadPath(const Section& table, Draft& draft) {
 
 Status CheckText(const Section& table, std::string_view key, const std::string& text,
                  bool has_directory) {
-  if (text.find('\0') != text.npos) {
-    return table.Error(key, "no program can be given a NUL character; remove it");
-  }
   if (has_directory || text.find(kToolchainPlaceholder) == text.npos) return OkStatus();
   return table.Error(key, "{} stands for the toolchain's directory or path; add one",
                      kToolchainPlaceholder);
@@ -90,10 +87,7 @@ Status ReadEnvironment(const Section& table, pb::Toolchain& toolchain) {
 Status ReadCommand(const Section& table, std::string_view key,
                    google::protobuf::RepeatedPtrField<std::string>& command) {
   std::vector<std::string> words;
-  RETURN_IF_ERROR(table.Get(key, words));
-  if (table.KindOf(key) == Section::Kind::kText && words[0].find(' ') != std::string::npos) {
-    return table.Error(key, R"(no shell reads this; list the words, as in ["cc", "--version"])");
-  }
+  RETURN_IF_ERROR(table.GetCommand(key, words));
   for (std::string& word : words) {
     RETURN_IF_ERROR(CheckText(table, key, word, HasDirectory(table)));
     command.Add(std::move(word));

@@ -1,5 +1,8 @@
 #include "backends/section.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 #include <toml++/toml.h>
 
@@ -16,6 +19,7 @@ namespace winnow {
 namespace {
 
 constexpr uint64_t kMaxBytes = 16 << 20;
+constexpr size_t kMaxKeys = 10'000;
 constexpr size_t kMaxFiles = 100'000;
 
 Section::Kind KindOfNode(const toml::node* node) {
@@ -99,9 +103,11 @@ struct Section::State {
   std::string NameOf(std::string_view key) const {
     return fmt::format("{}{}{}", name, name.empty() || key.empty() ? "" : ".", key);
   }
-  Section Child(std::string_view key, const toml::table& child) const {
-    return Section(
+  StatusOr<Section> Child(std::string_view key, const toml::table& child) const {
+    Section section(
         std::make_shared<State>(State{path, root, &child, NameOf(key), child.source().begin.line}));
+    if (child.size() <= kMaxKeys) return section;
+    return section.Error("", "a table can have at most {} keys", kMaxKeys);
   }
 };
 
@@ -116,8 +122,10 @@ StatusOr<Section> Section::Load(const Path& path) {
     const auto root = std::make_shared<const toml::table>(toml::parse(text));
     return Section(std::make_shared<State>(State{path, root, root.get()}));
   } catch (const toml::parse_error& error) {
-    return BadInput("{}:{}:{}: this is not valid TOML: {}", path.string(),
-                    error.source().begin.line, error.source().begin.column, error.description());
+    const bool escape = error.description().find("escape") != std::string_view::npos;
+    return BadInput("{}:{}:{}: this is not valid TOML: {}{}", path.string(),
+                    error.source().begin.line, error.source().begin.column, error.description(),
+                    escape ? "; put text with backslashes between single quotes" : "");
   }
 }
 
@@ -169,6 +177,30 @@ template Status Section::Get(std::string_view, std::vector<std::string>&) const;
 template Status Section::Get(std::string_view, std::vector<Value>&) const;
 template Status Section::Get(std::string_view, std::vector<std::vector<std::string>>&) const;
 
+Status Section::GetWithin(std::string_view key, int64_t least, int64_t most, int64_t& out) const {
+  RETURN_IF_ERROR(Get(key, out));
+  if (!Has(key) || (out >= least && out <= most)) return OkStatus();
+  return Error(key, "it must be from {} to {}", least, most);
+}
+
+Status Section::GetChoice(std::string_view key, std::span<const std::string> choices,
+                          size_t& position) const {
+  if (!Has(key)) return OkStatus();
+  std::string word;
+  RETURN_IF_ERROR(Get(key, word));
+  const std::string plain =
+      absl::StrReplaceAll(absl::AsciiStrToLower(word), {{"-", ""}, {"_", ""}});
+  position = std::ranges::find(choices, plain) - choices.begin();
+  if (position < choices.size()) return OkStatus();
+  return Error(key, "'{:.60}' is unknown; use one of {}", word, fmt::join(choices, ", "));
+}
+
+Status Section::GetCommand(std::string_view key, std::vector<std::string>& words) const {
+  RETURN_IF_ERROR(Get(key, words));
+  if (KindOf(key) != Kind::kText || words[0].find(' ') == std::string::npos) return OkStatus();
+  return Error(key, R"(there is no shell; list the words, as in ["cc", "--version"])");
+}
+
 StatusOr<Section> Section::Table(std::string_view key) const {
   static const toml::table empty;
   const toml::node* node = state_->table->get(key);
@@ -180,11 +212,15 @@ StatusOr<std::vector<Section>> Section::Tables(std::string_view key) const {
   std::vector<Section> tables;
   const toml::node* node = state_->table->get(key);
   if (node == nullptr) return tables;
-  if (node->is_table()) return std::vector{state_->Child(key, *node->as_table())};
+  if (node->is_table()) {
+    ASSIGN_OR_RETURN(const Section table, Table(key));
+    return std::vector{table};
+  }
   if (!node->is_array()) return At(Place(key), Expected("a list of tables", *node));
   for (const toml::node& item : *node->as_array()) {
     if (!item.is_table()) return At(Place(key, tables.size()), Expected("a table", item));
-    tables.push_back(state_->Child(key, *item.as_table()));
+    ASSIGN_OR_RETURN(Section table, state_->Child(key, *item.as_table()));
+    tables.push_back(std::move(table));
   }
   return tables;
 }
@@ -214,11 +250,11 @@ StatusOr<std::string> Section::AddFile(std::string_view key, std::string_view pa
                  path);
   }
   const Path found = directory() / name;
-  std::error_code error;
-  if (is_regular_file(found, error)) {
+  if (IsFile(found)) {
     draft.files[name] = found;
     return name.string();
   }
+  std::error_code error;
   fs::recursive_directory_iterator entry(found, fs::directory_options::follow_directory_symlink,
                                          error);
   for (; !error && entry != end(entry); entry.increment(error)) {
@@ -232,8 +268,9 @@ StatusOr<std::string> Section::AddFile(std::string_view key, std::string_view pa
         entry->path();
   }
   if (error) {
-    return Error(key, "cannot read {}: {}; paths start from the job file's directory",
-                 found.string(), error.message());
+    return Error(key, "cannot read {}: {}; {}", found.string(), error.message(),
+                 path.find('*') != path.npos ? "there are no wildcards, so name files or a folder"
+                                             : "paths start from the job file's directory");
   }
   return name.string();
 }

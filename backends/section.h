@@ -48,6 +48,13 @@ class Section {
   // - std::vector<std::vector<std::string>>.
   template <typename T>
   Status Get(std::string_view key, T& out) const;
+  Status GetWithin(std::string_view key, int64_t least, int64_t most, int64_t& out) const;
+  // Sets `position` to that of the word among `choices`, which are in lower case. The word's letter
+  // case, hyphens and underscores do not matter.
+  Status GetChoice(std::string_view key, std::span<const std::string> choices,
+                   size_t& position) const;
+  // A program and its arguments. One string with spaces is refused, since no shell will split it.
+  Status GetCommand(std::string_view key, std::vector<std::string>& words) const;
   // Like Get, but the key must be there.
   template <typename T>
   Status Require(std::string_view key, T& out) const {

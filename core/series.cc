@@ -29,8 +29,6 @@ size_t Series::ByValue::operator()(const Value* value) const { return absl::Hash
 Series::Series(std::vector<Value> values) {
   auto list = std::make_shared<List>();
   list->values = std::move(values);
-  list->firsts.reserve(list->values.size());
-  for (const Value& value : list->values) list->firsts.insert(&value);
   list_ = std::move(list);
 }
 
@@ -38,6 +36,10 @@ std::optional<uint64_t> Series::Find(const Value& value) const {
   const std::optional<int64_t> integer = AsInteger(value);
   if (!list_) return integer ? range_.Find(*integer) : std::nullopt;
 
+  std::call_once(list_->indexed, [&] {
+    list_->firsts.reserve(list_->values.size());
+    for (const Value& item : list_->values) list_->firsts.insert(&item);
+  });
   const auto exactly = [&](const Value& wanted) -> std::optional<uint64_t> {
     const auto found = list_->firsts.find(&wanted);
     if (found == list_->firsts.end()) return {};

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -51,7 +52,9 @@ class Series {
   };
   struct List {
     std::vector<Value> values;
-    absl::flat_hash_set<const Value*, ByValue, ByValue> firsts;  // Into `values`.
+    // Into `values`. Most lists are never searched, so the first Find fills it.
+    mutable absl::flat_hash_set<const Value*, ByValue, ByValue> firsts;
+    mutable std::once_flag indexed;
   };
 
   Range range_;

@@ -20,6 +20,11 @@ Fd::~Fd() {
   if (fd_ >= 0) close(fd_);
 }
 
+bool IsFile(const Path& path) {
+  std::error_code ignored;
+  return is_regular_file(path, ignored);
+}
+
 StatusOr<Fd> OpenFile(const Path& path, int flags, mode_t mode) {
   Fd fd(open(path.c_str(), flags | O_CLOEXEC, mode));
   if (fd) return fd;
@@ -51,12 +56,17 @@ Status ReadPieces(const Path& path, const std::function<Status(std::string_view)
 }
 
 StatusOr<std::string> ReadFile(const Path& path, uint64_t max_bytes) {
+  const auto too_long = [&] {
+    return BadInput("{} is over the limit of {} MiB for such a file", path.string(),
+                    max_bytes >> 20);
+  };
   std::string bytes;
+  if (struct stat file; stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode)) {
+    if (std::cmp_greater(file.st_size, max_bytes)) return too_long();
+    bytes.reserve(file.st_size);
+  }
   RETURN_IF_ERROR(ReadPieces(path, [&](std::string_view piece) {
-    if (bytes.size() + piece.size() > max_bytes) {
-      return BadInput("{} is over the limit of {} MiB for such a file", path.string(),
-                      max_bytes >> 20);
-    }
+    if (bytes.size() + piece.size() > max_bytes) return too_long();
     bytes += piece;
     return OkStatus();
   }));

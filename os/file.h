@@ -37,6 +37,9 @@ class Fd {
   int fd_ = -1;
 };
 
+// Whether it is a plain file or a link to one. What cannot be looked at is not.
+bool IsFile(const Path& path);
+
 // open(2) with O_CLOEXEC. A path that does not exist is kNotFound.
 StatusOr<Fd> OpenFile(const Path& path, int flags, mode_t mode = 0600);
 

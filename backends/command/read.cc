@@ -46,17 +46,14 @@ Status ReadFiles(const Section& table, Draft& draft, pb::CommandWork& work) {
 }
 
 Status ReadDevice(const Section& table, pb::CommandWork& work) {
-  int device = pb::CommandWork::CPU;
-  RETURN_IF_ERROR(ReadChoice(table, "device", *pb::CommandWork::Device_descriptor(), device));
+  const std::string devices[] = {"cpu", "gpu", "hip", "cuda"};  // As CommandWork numbers them.
+  size_t device = pb::CommandWork::CPU;
+  RETURN_IF_ERROR(table.GetChoice("device", devices, device));
   work.set_device(static_cast<pb::CommandWork::Device>(device));
   int64_t cases = 1;
-  RETURN_IF_ERROR(table.Get("cases_per_gpu", cases));
+  RETURN_IF_ERROR(table.GetWithin("cases_per_gpu", 0, kMostCasesPerGpu, cases));
   if (table.Has("cases_per_gpu") && device == pb::CommandWork::CPU) {
     return table.Error("cases_per_gpu", "means nothing on the CPU; add device = \"gpu\"");
-  }
-  if (cases < 0 || cases > kMostCasesPerGpu) {
-    return table.Error("cases_per_gpu", "must be from 1 to {}, or 0 to go by the worker's slots",
-                       kMostCasesPerGpu);
   }
   work.set_cases_per_gpu(cases);
   return OkStatus();

@@ -1,6 +1,5 @@
 #include "backends/command/read_stages.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -122,8 +121,9 @@ class StageReader {
     std::vector<std::string> keys = SettingKeys();
     keys.insert(keys.end(), {"name", "kind", "run", "stdout"});
     RETURN_IF_ERROR(table.Allow(keys));
-    int kind = Stage::RUN;
-    RETURN_IF_ERROR(ReadChoice(table, "kind", *Stage::Kind_descriptor(), kind));
+    const std::string kinds[] = {"run", "compile", "host", "check"};  // As Stage numbers them.
+    size_t kind = Stage::RUN;
+    RETURN_IF_ERROR(table.GetChoice("kind", kinds, kind));
     std::string name = fmt::format("stage {}", work_.stages_size() + 1);
     RETURN_IF_ERROR(table.Get("name", name));
     RETURN_IF_ERROR(Add(table, "run", name, static_cast<Stage::Kind>(kind)));
@@ -229,21 +229,6 @@ Status ReadStages(const Section& table, const Draft& draft, pb::CommandWork& wor
     }
   }
   return OkStatus();
-}
-
-Status ReadChoice(const Section& table, std::string_view key,
-                  const google::protobuf::EnumDescriptor& choices, int& number) {
-  if (!table.Has(key)) return OkStatus();
-  std::string word;
-  RETURN_IF_ERROR(table.Get(key, word));
-  std::vector<std::string> words;
-  for (int i = 0; i < choices.value_count(); ++i) {
-    words.push_back(absl::AsciiStrToLower(choices.value(i)->name()));
-    if (!absl::EqualsIgnoreCase(word, words.back())) continue;
-    number = choices.value(i)->number();
-    return OkStatus();
-  }
-  return table.Error(key, "is '{}'; use one of {}", word, fmt::join(words, ", "));
 }
 
 }  // namespace winnow::command

@@ -13,7 +13,6 @@
 #include "backends/kernel/element_type.h"
 #include "backends/kernel/read_files.h"
 #include "core/expression.h"
-#include "core/suggestion.h"
 #include "proto/convert.h"
 
 namespace winnow {
@@ -104,15 +103,9 @@ class ArgumentReader {
 
   Status ReadAccess(Buffer& buffer) {
     const std::array<std::string, 4> names = {"input", "output", "inout", "scratch"};
-    std::string given = names[0];
-    RETURN_IF_ERROR(table_.Get("access", given));
-    const std::string plain =
-        absl::StrReplaceAll(absl::AsciiStrToLower(given), {{"-", ""}, {"_", ""}});
-    const auto found = std::ranges::find(names, plain);
-    if (found == names.end()) {
-      return table_.Error("access", "unknown access '{}'; {}", given, Suggestion(given, names));
-    }
-    buffer.set_access(static_cast<Buffer::Access>(found - names.begin()));
+    size_t access = Buffer::INPUT;
+    RETURN_IF_ERROR(table_.GetChoice("access", names, access));
+    buffer.set_access(static_cast<Buffer::Access>(access));
     return OkStatus();
   }
 

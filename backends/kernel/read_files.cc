@@ -12,11 +12,6 @@ namespace {
 constexpr size_t kMaxHeaders = 10'000;
 constexpr uint64_t kMaxSourceBytes = 256 << 20;
 
-bool IsFile(const Path& path) {
-  std::error_code error;
-  return is_regular_file(path, error);
-}
-
 bool Holds(const Path& directory, const Path& path) {
   return *path.lexically_relative(directory).begin() != "..";
 }

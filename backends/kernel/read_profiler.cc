@@ -20,22 +20,17 @@ Status ReadProfiler(const Section& table, pb::Kernel& kernel) {
   if (detailed) RETURN_IF_ERROR(from.Allow({"command", "launches", "timeout"}));
   const std::string_view key = detailed ? "command" : "profiler";
   std::vector<std::string> command;
-  RETURN_IF_ERROR(from.Require(key, command));
-  if (command.empty() || command[0].empty() ||
-      (from.KindOf(key) == Section::Kind::kText && command[0].find(' ') != std::string::npos)) {
-    return from.Error(key,
-                      R"(give a list of words, such as ["rocprofv3", "--kernel-trace", "--"])");
+  RETURN_IF_ERROR(from.GetCommand(key, command));
+  if (command.empty() || command[0].empty()) {
+    return from.Error(key, R"(name a program, as in ["rocprofv3", "--kernel-trace", "--"])");
   }
   pb::Kernel::Profiler& profiler = *kernel.mutable_profiler() = ProfilerOf(command);
   if (!detailed) return OkStatus();
 
   int64_t launches = profiler.launches();
   Duration timeout(profiler.timeout_ns());
-  RETURN_IF_ERROR(from.Get("launches", launches));
+  RETURN_IF_ERROR(from.GetWithin("launches", 1, kMostLaunches, launches));
   RETURN_IF_ERROR(from.Get("timeout", timeout));
-  if (launches < 1 || launches > kMostLaunches) {
-    return from.Error("launches", "it must be from 1 to {}", kMostLaunches);
-  }
   profiler.set_launches(launches);
   profiler.set_timeout_ns(timeout.count());
   return OkStatus();

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -169,7 +168,7 @@ StatusOr<Path> FindSource(const T1Field& field) {
   const Path beside = field.directory().lexically_normal();
   for (const Path& directory : {beside, std::filesystem::current_path(), beside / ".."}) {
     Path path = (directory / name).lexically_normal();
-    if (std::error_code error; is_regular_file(path, error)) return path;
+    if (IsFile(path)) return path;
   }
   return field.Error("cannot find the kernel {}; put it in {}", name, beside.string());
 }

@@ -1,7 +1,5 @@
 #include "backends/kernel/read_table.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <array>
 #include <string>
@@ -38,13 +36,9 @@ std::vector<std::string> ProgramKeys(std::initializer_list<std::string> others) 
 
 Status ReadLanguage(const Section& table, pb::Kernel& kernel) {
   const std::array<std::string, 6> names = {"gpu", "hip", "cuda", "host", "cpu", "c++"};
-  std::string given = names[0];
-  RETURN_IF_ERROR(table.Get("language", given));
-  const auto found = std::ranges::find(names, absl::AsciiStrToLower(given));
-  if (found == names.end()) {
-    return table.Error("language", "unknown language '{}'; write \"gpu\" or \"host\"", given);
-  }
-  kernel.set_language(found - names.begin() < 3 ? pb::Kernel::GPU : pb::Kernel::HOST);
+  size_t position = 0;
+  RETURN_IF_ERROR(table.GetChoice("language", names, position));
+  kernel.set_language(position < 3 ? pb::Kernel::GPU : pb::Kernel::HOST);
   return OkStatus();
 }
 
@@ -227,10 +221,7 @@ Status ReadTiming(const Section& table, pb::Kernel& kernel) {
   int64_t copies = kernel.rotating_buffers();
   RETURN_IF_ERROR(table.Get("flush_data_cache", data));
   RETURN_IF_ERROR(table.Get("flush_instruction_cache", instructions));
-  RETURN_IF_ERROR(table.Get("rotating_buffers", copies));
-  if (copies < 1 || copies > kMaxCopies) {
-    return table.Error("rotating_buffers", "it must be from 1 to {}", kMaxCopies);
-  }
+  RETURN_IF_ERROR(table.GetWithin("rotating_buffers", 1, kMaxCopies, copies));
   kernel.set_flush_data_cache(data);
   kernel.set_flush_instruction_cache(instructions);
   kernel.set_rotating_buffers(copies);

@@ -11,11 +11,6 @@ namespace {
 constexpr size_t kMostModules = 10'000;
 constexpr uint64_t kMostBytes = 64 << 20;
 
-bool IsFile(const Path& path) {
-  std::error_code error;
-  return is_regular_file(path, error);
-}
-
 // The first word of each item of "a.b as c, (d, e)".
 std::vector<std::string> Names(const std::string& list) {
   static const RE2 item(R"((?:^|,)(?:[\s(\\]|#.*)*([\w.]+))", RE2::Latin1);

@@ -55,7 +55,7 @@ Status ReadSource(const Section& table, const Section& kernel_table, Program& pr
   RETURN_IF_ERROR(kernel_table.Get("files", names));
   std::vector<Path> files;
   for (const std::string& name : names) {
-    if (std::error_code error; !is_regular_file(files.emplace_back(path_of(name)), error)) {
+    if (!IsFile(files.emplace_back(path_of(name)))) {
       return kernel_table.Error("files", "{} is not a file", files.back().string());
     }
   }

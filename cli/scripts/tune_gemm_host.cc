@@ -60,7 +60,7 @@ Path DefaultTuningFile() {
 
 std::string WithoutRowsOf(const Path& path, const std::string& lines) {
   constexpr uint64_t kMostBytes = 64 << 20;
-  if (std::error_code ignored; !is_regular_file(path, ignored)) return lines;
+  if (!IsFile(path)) return lines;
   const std::set<std::string> present =
       absl::StrSplit(ReadFile(path, kMostBytes).value_or(""), '\n');
   std::string rest;

@@ -74,7 +74,7 @@ def test_a_missing_profiler_is_found_before_any_tuning(winnow):
 @pytest.mark.parametrize(
     "setting, given, complaint",
     [
-        ("profiler = 'rocprofv3 --kernel-trace'", "fill = 1", "give a list of words"),
+        ("profiler = 'rocprofv3 --kernel-trace'", "fill = 1", "list the words"),
         ("profiler = { command = ['perf'], launches = 0 }", "fill = 1", "from 1 to"),
         ("rotating_bytes = '1MiB'\nrotating_buffers = 2", "fill = 1", "give either"),
         ("", "scale = 2", 'it needs fill = "normal" or "sine"'),
