@@ -41,6 +41,8 @@ class Machine {
     }
     return Evaluate(root);
   }
+  // What the last Run spent on the items of lists and text.
+  uint64_t steps() const { return heap_.steps(); }
 
  private:
   struct Cache {

@@ -1,6 +1,7 @@
 // The values that an expression computes with, and the memory that they live in.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <memory_resource>
@@ -89,6 +90,7 @@ class Heap {
   }
   // False once the evaluation has taken too much.
   bool Spend(uint64_t steps) { return (steps_ += steps) <= kMaxSteps && bytes_ <= kMaxBytes; }
+  uint64_t steps() const { return std::min(steps_, kMaxSteps); }
 
   // These copy their argument.
   Object Sequence(Object::Kind kind, std::span<const Object> items);

@@ -72,6 +72,7 @@ StatusOr<Space> Space::Create(std::vector<Parameter> parameters,
     for (const std::string& name : source.names()) {
       if (used.emplace_back(slots.at(name)).level > 0) levels.push_back(used.back().level);
     }
+    for (const uint32_t level : levels) shape->levels[level].used = true;
     expression::Node hoisted = Hoist(source.tree(), used, shape->caches);
     const uint32_t level = hoisted.level;
     shape->levels[level].constraints.push_back(
@@ -85,13 +86,15 @@ StatusOr<Space> Space::Create(std::vector<Parameter> parameters,
 }
 
 StatusOr<Space> Space::With(Bindings variables) const {
-  Bindings ordered;
+  auto next = variables.begin();
   for (const std::string& name : shape_->variable_names) {
-    const auto found = std::ranges::find(variables, name, &Binding::name);
+    const auto found = std::ranges::find(next, variables.end(), name, &Binding::name);
     if (found == variables.end()) return BadInput("a problem lacks the variable '{}'", name);
-    ordered.push_back({name, std::move(found->value)});
+    if (found != next) std::iter_swap(found, next);
+    ++next;
   }
-  return Space(shape_, std::move(ordered));
+  variables.erase(next, variables.end());
+  return Space(shape_, std::move(variables));
 }
 
 const std::vector<Parameter>& Space::parameters() const { return shape_->parameters; }
@@ -164,14 +167,6 @@ StatusOr<Index> Space::Walk(Index from, size_t most, uint64_t effort,
   });
 }
 
-StatusOr<uint64_t> Space::Count() const {
-  uint64_t count = 0;
-  const auto add = [&](Index begin, Index end) {
-    count += end - begin;
-    return end;
-  };
-  RETURN_IF_ERROR(Walker(*this).Walk(0, std::numeric_limits<uint64_t>::max(), add).status());
-  return count;
-}
+StatusOr<uint64_t> Space::Count() const { return Walker(*this).Count(); }
 
 }  // namespace winnow

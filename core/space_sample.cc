@@ -64,8 +64,9 @@ class Space::Drawer {
       for (const std::vector<uint32_t>& group : groups_) {
         std::optional<Index> part;
         for (; !part; part = Try(group)) {
-          if (effort < group.size()) return OkStatus();
-          effort -= group.size();
+          const uint64_t cost = group.size() + walker_.TakeEffort();
+          if (effort < cost) return OkStatus();
+          effort -= cost;
         }
         index += *part;
       }

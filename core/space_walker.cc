@@ -1,6 +1,7 @@
 #include "core/space_walker.h"
 
 #include <cstdlib>
+#include <limits>
 
 namespace winnow {
 
@@ -25,6 +26,13 @@ Space::Walker::Verdict Space::Walker::Judge(Index index) {
     verdict = Check(i, verdict);
   }
   return verdict;
+}
+
+StatusOr<uint64_t> Space::Walker::Count() {
+  counting_ = true;
+  const auto pass = [](Index /*begin*/, Index end) { return end; };
+  RETURN_IF_ERROR(Walk(0, std::numeric_limits<uint64_t>::max(), pass).status());
+  return allowed_;
 }
 
 StatusOr<bool> Space::Walker::Allows(Index index) {

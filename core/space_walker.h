@@ -6,6 +6,7 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/expression.h"
@@ -27,6 +28,7 @@ struct Space::Shape {
     uint32_t parameter = 0;
     uint64_t size = 1;
     Index stride = 1;
+    bool used = false;                    // By any constraint.
     std::vector<Constraint> constraints;  // Those whose deepest name is set here.
   };
 
@@ -55,6 +57,8 @@ class Space::Walker {
   explicit Walker(const Space& space);
 
   StatusOr<bool> Allows(Index index);
+  // The walker is of no use afterwards.
+  StatusOr<uint64_t> Count();
 
   // Calls `visit(begin, end)` with each run of allowed indices from `from` on, ascending. That
   // returns where it stopped; anything but `end` ends the walk. So does spending `effort`. Returns
@@ -85,6 +89,7 @@ class Space::Walker {
   Verdict Check(uint32_t level, Verdict so_far) {
     for (const Shape::Constraint& constraint : shape_.levels[level].constraints) {
       const expression::Object result = machine_.Run(constraint.hoisted);
+      steps_ += machine_.steps();
       if (result.failed()) {
         so_far = Verdict::kDoubtful;
       } else if (!result.truth()) {
@@ -92,6 +97,11 @@ class Space::Walker {
       }
     }
     return so_far;
+  }
+  // The effort that constraints which loop have taken since the last call.
+  uint64_t TakeEffort() {
+    constexpr uint64_t kStepsPerNode = 16;
+    return std::exchange(steps_, 0) / kStepsPerNode;
   }
 
  private:
@@ -111,7 +121,7 @@ class Space::Walker {
       next_ = at;
       return false;
     }
-    effort_ -= effort_ > 0 ? 1 : 0;
+    effort_ -= std::min(effort_, 1 + TakeEffort());
     return true;
   }
 
@@ -121,6 +131,7 @@ class Space::Walker {
     begin = std::max(begin, from_);
     failed_ = verdict == Verdict::kDoubtful;
     const Index stop = failed_ ? begin : visit(begin, end);
+    allowed_ += stop - begin;
     if (stop != end) next_ = stop;
     return stop == end;
   }
@@ -140,12 +151,19 @@ class Space::Walker {
   [[gnu::noinline]] bool Loop(uint32_t level, Index base, Verdict so_far, Visit& visit) {
     const uint64_t size = shape_.levels[level].size;
     const Index stride = shape_.levels[level].stride;
+    const bool used = shape_.levels[level].used;
     for (uint64_t position = from_ > base ? (from_ - base) / stride : 0; position < size;
          ++position) {
       const Index begin = base + position * stride;
       if (!Spend(begin)) return false;
       Set(level, position);
+      const uint64_t before = allowed_;
       if (!Enter(level, begin, begin + stride, so_far, visit)) return false;
+      // Each value of a parameter that no constraint uses allows as many configs as this one did.
+      if (!used && begin >= from_ && (counting_ || allowed_ == before)) {
+        allowed_ += (allowed_ - before) * (size - position - 1);
+        break;
+      }
     }
     return true;
   }
@@ -156,6 +174,9 @@ class Space::Walker {
   Index from_ = 0;
   Index next_ = 0;
   uint64_t effort_ = 0;
+  uint64_t steps_ = 0;
+  uint64_t allowed_ = 0;
+  bool counting_ = false;  // Nothing needs to see the indices.
   bool failed_ = false;
 };
 

@@ -137,6 +137,19 @@ TEST(Space, HugeProductsAreNeverExpanded) {
               HasSubstr("over 2**62"));
 }
 
+TEST(Space, AParameterThatNoConstraintUsesIsWalkedOnce) {
+  const std::vector<std::string> values = {"range(10**9)", "range(9)", "range(10**6)", "range(9)"};
+  EXPECT_EQ(*Make(values, {"b < d"}).Count(), 36'000'000'000'000'000);
+  const Space empty = Make(values, {"b + d < 0"});
+  std::vector<Index> found;
+  EXPECT_EQ(*empty.Walk(0, 1, 1000, found), empty.size());
+}
+
+TEST(Space, AConstraintThatLoopsUsesUpTheEffort) {
+  std::vector<Index> found;
+  EXPECT_EQ(*Make({"range(100)"}, {"sum(range(a + 10**5)) < 0"}).Walk(0, 1, 1000, found), 1);
+}
+
 TEST(Space, RowsKeepTheirOrderAndObeyConstraints) {
   const Space space =
       *Space::Create(Parameters({"[1, 2, 3]", "[10, 20]"}), {"a != 2"}, {}, {2, 0, 1, 1, 0, 1});
