@@ -15,74 +15,60 @@
 namespace winnow {
 namespace {
 
-using Node = nlohmann::ordered_json;
-
 // Reads members of any type, and remembers the first that has the wrong one.
 class Members {
  public:
+  using Node = simdjson::simdjson_result<JsonNode>;
+
   Members(const Node& node, Status& status) : node_(node), status_(status) {}
 
-  bool Has(const char* key) const { return Find(key) != nullptr; }
+  bool Has(const char* key) const {
+    const Node found = node_[key];
+    return found.error() == simdjson::SUCCESS && !found.is_null();
+  }
 
   Members Object(const char* key) const {
-    static const Node none = Node::object();
-    const Node* found = Typed(key, &Node::is_object, "an object");
-    return {found != nullptr ? *found : none, status_};
+    Get(key, "an object", simdjson::dom::object());
+    return {node_[key], status_};
   }
 
-  std::string Text(const char* key, const std::string& otherwise = "") const {
-    const Node* found = Typed(key, &Node::is_string, "text");
-    return found != nullptr ? found->get<std::string>() : otherwise;
+  std::string Text(const char* key, std::string_view otherwise = "") const {
+    return std::string(Get(key, "text", otherwise));
   }
-
-  double Real(const char* key) const {
-    const Node* found = Typed(key, &Node::is_number, "a number");
-    return found != nullptr ? found->get<double>() : 0;
-  }
-
-  uint32_t Count(const char* key) const {
-    const Node* found = Typed(key, &Node::is_number_unsigned, "a count");
-    return found != nullptr ? found->get<uint32_t>() : 0;
-  }
-
-  bool Flag(const char* key) const {
-    const Node* found = Typed(key, &Node::is_boolean, "true or false");
-    return found != nullptr && found->get<bool>();
-  }
+  double Real(const char* key) const { return Get(key, "a number", 0.0); }
+  uint32_t Count(const char* key) const { return Get(key, "a count", uint64_t{0}); }
+  bool Flag(const char* key) const { return Get(key, "true or false", false); }
 
   Interval Bounds(const char* key) const {
-    const Node* found = Typed(key, &Node::is_array, "a list");
+    Get(key, "a list", simdjson::dom::array());
     const auto bound = [&](size_t at, double otherwise) {
-      const bool given = found != nullptr && at < found->size() && (*found)[at].is_number();
-      return given ? (*found)[at].get<double>() : otherwise;
+      const Node found = node_[key].at(at);
+      return found.is_number() ? found.get_double().value() : otherwise;
     };
     return {bound(0, -1), bound(1, INFINITY)};
   }
 
   BindingsProto Values() const {
     Bindings bindings;
-    for (const auto& [name, node] : node_.items()) {
+    if (!node_.is_object()) return {};
+    for (const auto [name, node] : simdjson::dom::object(Node(node_).value())) {
       const std::optional<Value> value = ScalarOf(node);
       if (!value) status_.Update(BadInput("\"{}\" must be a number, text, true or false", name));
-      bindings.push_back({name, value.value_or(false)});
+      bindings.push_back({std::string(name), value.value_or(false)});
     }
     return ToProto(bindings);
   }
 
  private:
-  const Node* Find(const char* key) const {
-    const auto found = node_.find(key);
-    return found == node_.end() || found->is_null() ? nullptr : &*found;
+  template <typename T>
+  T Get(const char* key, const char* type, T value) const {
+    if (node_[key].get(value) != simdjson::SUCCESS && Has(key)) {
+      status_.Update(BadInput("\"{}\" must be {}", key, type));
+    }
+    return value;
   }
 
-  const Node* Typed(const char* key, bool (Node::*is)() const noexcept, const char* type) const {
-    const Node* found = Find(key);
-    if (found == nullptr || (found->*is)()) return found;
-    status_.Update(BadInput("\"{}\" must be {}", key, type));
-    return nullptr;
-  }
-
-  const Node& node_;
+  const Node node_;
   Status& status_;
 };
 
@@ -153,12 +139,13 @@ void ReadIncumbent(const Members& members, pb::DbRow& row) {
 }  // namespace
 
 StatusOr<pb::Db> ParseDbJson(std::string_view text, const Path& path) {
-  ASSIGN_OR_RETURN(const Node document, ParseJson(text, path));
+  JsonParser parser;
+  ASSIGN_OR_RETURN(const JsonNode document, ParseJson(parser, text, path));
   Status status;
-  const Members top(document, status);
-  const auto problems = document.find("problems");
-  if (top.Text("format") != "winnow-tuning-db" || problems == document.end() ||
-      !problems->is_array()) {
+  const Members top = {JsonNode(document), status};
+  simdjson::dom::array problems;
+  if (top.Text("format") != "winnow-tuning-db" ||
+      document["problems"].get(problems) != simdjson::SUCCESS) {
     return BadInput("{} is no tuning DB; write one with `winnow export ID --format json`",
                     path.string());
   }
@@ -168,8 +155,8 @@ StatusOr<pb::Db> ParseDbJson(std::string_view text, const Path& path) {
   }
   pb::Db db;
   std::map<std::string, int> sources;
-  for (const Node& node : *problems) {
-    const Members entry(node, status);
+  for (const JsonNode node : problems) {
+    const Members entry = {JsonNode(node), status};
     pb::DbRow& row = *db.add_rows();
     pb::DbSource source = SourceOf(top, entry);
     const auto [found, is_new] = sources.try_emplace(source.SerializeAsString(), sources.size());
@@ -184,8 +171,8 @@ StatusOr<pb::Db> ParseDbJson(std::string_view text, const Path& path) {
     }
     if (entry.Has("incumbent")) ReadIncumbent(entry.Object("incumbent"), row);
     if (row.problem().empty()) status.Update(BadInput("\"problem\" is missing"));
-    RETURN_IF_ERROR(
-        At(fmt::format("{}: entry {} of \"problems\"", path.string(), db.rows_size()), status));
+    if (status.ok()) continue;
+    return At(fmt::format("{}: entry {} of \"problems\"", path.string(), db.rows_size()), status);
   }
   return db;
 }

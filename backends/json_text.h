@@ -1,6 +1,7 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
+#include <simdjson.h>
+
 #include <optional>
 #include <string_view>
 
@@ -10,11 +11,15 @@
 
 namespace winnow {
 
-// `text` begins at `first_line` of the file at `path`. Comments are allowed.
-StatusOr<nlohmann::ordered_json> ParseJson(std::string_view text, const Path& path,
-                                           size_t first_line = 1);
+using JsonParser = simdjson::dom::parser;
+using JsonNode = simdjson::dom::element;
 
-// Nothing for null, a list, an object, an integer of over 64 bits or text with a NUL character.
-std::optional<Value> ScalarOf(const nlohmann::ordered_json& json);
+// `text` begins at `first_line` of the file at `path`. The result lasts until the parser's next
+// use.
+StatusOr<JsonNode> ParseJson(JsonParser& parser, std::string_view text, const Path& path,
+                             size_t first_line = 1);
+
+// Nothing for null, a list, an object, an integer of over 63 bits or text with a NUL character.
+std::optional<Value> ScalarOf(JsonNode node);
 
 }  // namespace winnow

@@ -9,15 +9,21 @@
 
 namespace winnow {
 
-void Sheet::Add(size_t column, Value value, uint32_t line) {
+Status Sheet::Add(size_t column, Value value, uint32_t line) {
+  constexpr size_t kMostCells = 100'000'000;
+  constexpr size_t kMostDistinct = 10'000'000;
   Column& into = columns[column];
   const auto [position, added] = into.positions.try_emplace(value, into.cells.size());
   if (added) {
     std::string spelling = ToString(value);
     into.cells.push_back({std::move(value), std::move(spelling), line});
+    ++distinct;
   }
   rows.push_back(position->second);
   if (column == 0) lines.push_back(line);
+  if (rows.size() <= kMostCells && distinct <= kMostDistinct) return OkStatus();
+  return BadInput("a sheet can have at most {} cells, and {} different values; split it",
+                  kMostCells, kMostDistinct);
 }
 
 StatusOr<Sheet> ReadSheet(const Path& path) {

@@ -28,8 +28,11 @@ struct Sheet {
     absl::flat_hash_map<Value, uint32_t> positions;  // For Add, while reading.
   };
 
+  static constexpr size_t kMostColumns = 16'384;  // As many as a spreadsheet has.
+  static Status TooWide() { return BadInput("a row can have at most {} cells", kMostColumns); }
+
   // Appends a cell to the row that is being read.
-  void Add(size_t column, Value value, uint32_t line);
+  Status Add(size_t column, Value value, uint32_t line);
   const Cell& at(size_t row, size_t column) const {
     return columns[column].cells[rows[row * columns.size() + column]];
   }
@@ -39,6 +42,7 @@ struct Sheet {
   std::vector<Column> columns;
   std::vector<uint32_t> rows;   // For each row, a position among each column's cells.
   std::vector<uint32_t> lines;  // Of each row.
+  size_t distinct = 0;          // The cells of all columns.
 };
 
 // Reads JSON lines, a JSON list of objects, or a header and rows with commas, semicolons, tabs or

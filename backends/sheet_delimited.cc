@@ -22,7 +22,7 @@ constexpr std::string_view kSeparators = ",\t;|";
 constexpr uint32_t kLastHeaderLine = 100;
 
 // Calls `take` with each row and the line where it begins, until that returns false. Returns the
-// line at which quotes go wrong, if they do.
+// line at which quotes go wrong, if they do. A row is cut off once it is too wide.
 std::optional<uint32_t> Split(std::string_view text, char separator,
                               const std::function<bool(Row&, uint32_t)>& take) {
   struct State {
@@ -30,7 +30,8 @@ std::optional<uint32_t> Split(std::string_view text, char separator,
     bool complete = false;
   } state;
   const auto on_cell = [](void* bytes, size_t size, void* opaque) {
-    static_cast<State*>(opaque)->row.emplace_back(static_cast<char*>(bytes), size);
+    Row& row = static_cast<State*>(opaque)->row;
+    if (row.size() <= Sheet::kMostColumns) row.emplace_back(static_cast<char*>(bytes), size);
   };
   const auto on_row = [](int /*terminator*/, void* opaque) {
     static_cast<State*>(opaque)->complete = true;
@@ -41,8 +42,9 @@ std::optional<uint32_t> Split(std::string_view text, char separator,
   csv_set_delim(&parser, separator);
 
   uint32_t first = 1;
+  std::string piece;
   for (uint32_t line = 1; !text.empty(); ++line) {
-    const std::string piece = std::string(text.substr(0, text.find('\n'))) + '\n';
+    piece.assign(text.substr(0, text.find('\n'))) += '\n';
     text.remove_prefix(std::min(piece.size(), text.size()));
     if (csv_parse(&parser, piece.data(), piece.size(), on_cell, on_row, &state) != piece.size()) {
       return first;
@@ -92,6 +94,7 @@ std::optional<Header> FindHeader(std::string_view text, const IsHeader& is_heade
 }
 
 Status AddRow(Row& row, uint32_t line, const Header& header, Sheet& sheet) {
+  if (row.size() > Sheet::kMostColumns) return Sheet::TooWide();
   if (line <= header.line || Filled(row) == 0) return OkStatus();
   const bool several = sheet.columns.size() > 1;
   const bool note = Filled(row) == 1 && row[0].starts_with('#');
@@ -101,7 +104,7 @@ Status AddRow(Row& row, uint32_t line, const Header& header, Sheet& sheet) {
   for (size_t i = 0; i < std::max(row.size(), header.names.size()); ++i) {
     if (i < header.names.size() && !header.names[i].empty()) {
       if (i >= row.size()) return BadInput("the row has no value for '{}'", header.names[i]);
-      sheet.Add(column++, std::move(row[i]), line);
+      RETURN_IF_ERROR(sheet.Add(column++, std::move(row[i]), line));
     } else if (i < row.size() && !row[i].empty()) {
       return BadInput(
           "'{:.40}' is in column {}, which the header on line {} does not name; name it, or put "

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_replace.h>
 #include <iconv.h>
+#include <simdjson.h>
 
 #include <algorithm>
 
@@ -26,9 +27,13 @@ bool ToUtf8(const char* encoding, std::string& text) {
 }  // namespace
 
 StatusOr<std::string> ReadTextFile(const Path& path, uint64_t max_bytes) {
-  ASSIGN_OR_RETURN(std::string text, ReadFile(path, max_bytes));
+  ASSIGN_OR_RETURN(std::string bytes, ReadFile(path, max_bytes));
+  return DecodeText(std::move(bytes), path);
+}
+
+StatusOr<std::string> DecodeText(std::string text, const Path& path) {
   const bool wide = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
-  const bool whole = ToUtf8(wide ? "UTF-16" : "UTF-8", text);
+  const bool whole = simdjson::validate_utf8(text) || ToUtf8(wide ? "UTF-16" : "UTF-8", text);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
 

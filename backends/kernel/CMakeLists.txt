@@ -1,5 +1,4 @@
-winnow_library(kernel PUBLIC winnow_backends
-                      PRIVATE nlohmann_json::nlohmann_json)
+winnow_library(kernel PUBLIC winnow_backends PRIVATE simdjson::simdjson)
 winnow_messages(winnow_kernel kernel.proto runner.proto)
 
 # The compilers.

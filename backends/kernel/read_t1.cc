@@ -19,7 +19,7 @@
 namespace winnow {
 namespace {
 
-constexpr uint64_t kMaxBytes = 16 << 20;
+constexpr uint64_t kMaxBytes = 4 << 20;
 constexpr std::string_view kAxes = "xyz";
 
 StatusOr<Series> ReadValues(const T1Field& field) {
@@ -210,7 +210,7 @@ Status ReadKernel(const T1Field& specification, std::vector<Bindings> probes, Dr
 Status ReadT1File(const Path& path, Draft& draft) {
   T1File file{path};
   ASSIGN_OR_RETURN(file.text, ReadTextFile(path, kMaxBytes));
-  ASSIGN_OR_RETURN(file.json, ParseJson(file.text, path));
+  ASSIGN_OR_RETURN(file.json, ParseJson(file.parser, file.text, path));
   const T1Field top(file);
   draft.job.set_name(path.stem());
   draft.job.set_backend("kernel");

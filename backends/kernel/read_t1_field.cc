@@ -9,21 +9,22 @@ namespace winnow {
 
 T1Field T1Field::operator[](const std::string& key) const {
   T1Field member(*file_);
-  member.json_ = nullptr;
+  member.json_.reset();
   member.name_ = name_.empty() ? key : name_ + '.' + key;
   if (!*this || !json_->is_object()) return member;
-  for (const auto& item : json_->items()) {
-    if (absl::EqualsIgnoreCase(item.key(), key)) member.json_ = &item.value();
+  for (const auto [name, value] : simdjson::dom::object(*json_)) {
+    if (absl::EqualsIgnoreCase({name.data(), name.size()}, key)) member.json_ = value;
   }
   return member;
 }
 
 std::vector<T1Field> T1Field::Items() const {
   if (!is_list()) return *this ? std::vector{*this} : std::vector<T1Field>{};
-  std::vector<T1Field> items(json_->size(), *this);
-  for (size_t i = 0; i < items.size(); ++i) {
-    items[i].json_ = &(*json_)[i];
-    items[i].name_ += fmt::format("[{}]", i);
+  std::vector<T1Field> items;
+  for (const JsonNode node : simdjson::dom::array(*json_)) {
+    T1Field& item = items.emplace_back(*this);
+    item.json_ = node;
+    item.name_ += fmt::format("[{}]", items.size() - 1);
   }
   return items;
 }
@@ -31,7 +32,7 @@ std::vector<T1Field> T1Field::Items() const {
 StatusOr<Value> T1Field::Scalar() const {
   if (!*this) return Error("it is missing; a T1 file needs it");
   std::optional<Value> value = ScalarOf(*json_);
-  if (!value) return Error("expected text or a number, but found {:.40}", json_->dump());
+  if (!value) return Error("expected text or a number, but found {:.40}", simdjson::minify(*json_));
   return *std::move(value);
 }
 
@@ -48,7 +49,7 @@ std::string T1Field::Place() const {
   std::string line;
   if (*this && json_->is_string()) {
     const std::string_view text = file_->text;
-    const std::string quoted = json_->dump();
+    const std::string quoted = simdjson::minify(*json_);
     const size_t at = text.find(quoted);
     if (at != std::string_view::npos && at == text.rfind(quoted)) {
       line = fmt::format(":{}", 1 + std::ranges::count(text.substr(0, at), '\n'));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,17 +15,18 @@ namespace winnow {
 struct T1File {
   Path path;
   std::string text;
-  nlohmann::ordered_json json;
+  JsonParser parser;
+  JsonNode json;
 };
 
 // A place in a T1 file, whether or not anything is there. null counts as nothing.
 class T1Field {
  public:
-  explicit T1Field(const T1File& file) : file_(&file), json_(&file.json) {}
+  explicit T1Field(const T1File& file) : file_(&file), json_(file.json) {}
 
   // Letter case does not matter.
   T1Field operator[](const std::string& key) const;
-  explicit operator bool() const { return json_ != nullptr && !json_->is_null(); }
+  explicit operator bool() const { return json_ && !json_->is_null(); }
   bool is_list() const { return *this && json_->is_array(); }
   // None if nothing is here; anything but a list is a list of one.
   std::vector<T1Field> Items() const;
@@ -47,7 +49,7 @@ class T1Field {
 
  private:
   const T1File* file_;
-  const nlohmann::ordered_json* json_;
+  std::optional<JsonNode> json_;
   std::string name_;
 };
 

@@ -1,4 +1,3 @@
-find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
 
 winnow_library(replay PUBLIC winnow_backends PRIVATE simdjson::simdjson ZLIB::ZLIB)

@@ -140,7 +140,11 @@ TEST_F(JobFile, DoubtfulSheetsAreRefused) {
              {"{\"M\": 1}\n{\"M\": }", "c.csv:2: this is not valid JSON"},
              {"{\"M\": 1}\n{\"N\": 1}", "c.csv:2: 'M' is missing"},
              {"{\"M\": 1}\n{\"M\": null}", "c.csv:2: 'M' is null"},
-             {std::string(100'000, '['), "nested over 64 deep"}}) {
+             {std::string(100'000, '['), "nested over 1023 deep"},
+             {"M" + std::string(20'000, ',') + "N\n1\n",
+              "c.csv:1: a row can have at most 16384 cells"},
+             {"[{\"M\": 1},\n{\"M\": 2}\n{\"M\": 3}]", "c.csv:3: this is not valid JSON"},
+             {"{\"M\": 1}\n{\"M\": 1, \"M\": 2}", "c.csv:2: this row has a name"}}) {
     Write("c.csv", text);
     EXPECT_THAT(Read("cases = 'c.csv'\n[command]"), HasSubstr(error));
   }
