@@ -5,12 +5,14 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <bitset>
 #include <map>
 #include <optional>
 #include <string_view>
 #include <utility>
 
 #include "core/sample_codec.h"
+#include "proto/config_list.h"
 
 namespace winnow {
 namespace {
@@ -86,6 +88,7 @@ class Reader {
       started_ = true;
       RETURN_IF_ERROR(ReadDocument());
     } catch (const simdjson::simdjson_error& error) {
+      if (error.error() == simdjson::MEMALLOC) return Broken("{}: out of memory", file_);
       return Error(fmt::format("not the JSON expected ({}); {}, whole", error.what(), kExpected));
     }
     if (run_.configs.empty()) return BadInput("{}: it records no config; {}", file_, kExpected);
@@ -97,6 +100,7 @@ class Reader {
       }
       if (config.outcome != pb::OK) config.samples_ns.clear();
     }
+    run_.space = list_.ToSpace(parameters_);
     return std::move(run_);
   }
 
@@ -116,7 +120,7 @@ class Reader {
         document_.find_field("tune_params_keys").get(names) == simdjson::SUCCESS) {
       for (json::value name : names.get_array()) RETURN_IF_ERROR(AddParameter(Text(name)));
     }
-    document_ = parser_.iterate(text_).value();
+    document_.rewind();
     for (json::field field : document_.get_object()) {
       const std::string_view key = field.unescaped_key();
       json::value value = field.value();
@@ -129,7 +133,7 @@ class Reader {
       } else if (key == "device_name") {
         run_.device = Text(value);
       } else if (key == "cache") {
-        if (run_.parameters.empty()) return Error("a cache file needs `tune_params_keys`");
+        if (parameters_.empty()) return Error("a cache file needs `tune_params_keys`");
         for (json::field entry : value.get_object()) {
           RETURN_IF_ERROR(ReadCacheEntry(entry.value().get_object()));
         }
@@ -159,10 +163,10 @@ class Reader {
     if (!run_.configs.empty()) {
       return Error(fmt::format("'{}' is not a parameter of the first config", name));
     }
-    if (run_.parameters.size() == kMostParameters) {
+    if (parameters_.size() == kMostParameters) {
       return Error(fmt::format("a recording may have at most {} parameters", kMostParameters));
     }
-    if (positions_.emplace(name, run_.parameters.size()).second) run_.parameters.push_back(name);
+    if (positions_.emplace(name, parameters_.size()).second) parameters_.push_back(name);
     return OkStatus();
   }
 
@@ -176,7 +180,7 @@ class Reader {
         for (json::field binding : value.get_object()) {
           const std::string_view name = binding.unescaped_key();
           if (!positions_.contains(name)) RETURN_IF_ERROR(AddParameter(std::string(name)));
-          entry.values[positions_.find(name)->second] = ParameterValue(binding.value());
+          entry.Set(positions_.find(name)->second, ParameterValue(binding.value()));
         }
       } else if (key == "times") {
         for (json::field times : value.get_object()) {
@@ -210,7 +214,7 @@ class Reader {
       const std::string_view key = field.unescaped_key();
       json::value value = field.value();
       if (const auto position = positions_.find(key); position != positions_.end()) {
-        entry.values[position->second] = ParameterValue(value);
+        entry.Set(position->second, ParameterValue(value));
       } else if (std::string_view word; value.get(word) == simdjson::SUCCESS) {
         if (double time = 0; key == "time" && absl::SimpleAtod(std::string(word), &time)) {
           entry.mean = time;
@@ -227,7 +231,14 @@ class Reader {
   }
 
   struct Entry {
-    std::map<size_t, Value> values;  // By position.
+    void Set(size_t position, Value value) {
+      if (values.size() <= position) values.resize(position + 1);
+      values[position] = std::move(value);
+      given.set(position);
+    }
+
+    std::vector<Value> values;
+    std::bitset<kMostParameters> given;
     pb::Outcome outcome = pb::OK;
     bool wrong = false;
     std::vector<double> samples;  // In the file's unit.
@@ -252,17 +263,16 @@ class Reader {
   }
 
   Status Add(Entry entry) {
+    ++entries_;
     const auto error = [&](const std::string& what) {
-      return Error(fmt::format("config {} {}", run_.configs.size() + 1, what));
+      return Error(fmt::format("config {} {}", entries_, what));
     };
-    if (run_.parameters.empty()) return error("has no `configuration`, or an empty one");
+    if (parameters_.empty()) return error("has no `configuration`, or an empty one");
     RecordedConfig config{.outcome = entry.outcome, .samples_ns = std::move(entry.samples)};
-    for (size_t position = 0; position < run_.parameters.size(); ++position) {
-      const auto value = entry.values.find(position);
-      if (value == entry.values.end()) {
-        return error(fmt::format("has no value for '{}'", run_.parameters[position]));
+    for (size_t position = 0; position < parameters_.size(); ++position) {
+      if (!entry.given[position]) {
+        return error(fmt::format("has no value for '{}'", parameters_[position]));
       }
-      config.values.push_back(std::move(value->second));
     }
     if (config.outcome == pb::OK && entry.wrong) config.outcome = pb::WRONG_RESULT;
     if (config.samples_ns.empty() && entry.mean) config.samples_ns = {*entry.mean};
@@ -272,7 +282,8 @@ class Reader {
     if (config.samples_ns.size() > kMostSamples) {
       return error(fmt::format("has more than {} samples", kMostSamples));
     }
-    run_.configs.push_back(std::move(config));
+    // A search strategy may visit a config again, and then repeats its first result.
+    if (list_.Add(entry.values) == run_.configs.size()) run_.configs.push_back(std::move(config));
     return OkStatus();
   }
 
@@ -282,7 +293,10 @@ class Reader {
   json::document document_;
   bool started_ = false;
   RecordedRun run_;
-  Words<size_t> positions_;
+  std::vector<std::string> parameters_;
+  Words<size_t> positions_;  // Among those.
+  ConfigList list_;
+  size_t entries_ = 0;
   double unit_ns_ = 1e6;
 };
 

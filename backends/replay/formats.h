@@ -5,13 +5,12 @@
 #include <vector>
 
 #include "core/status.h"
-#include "core/value.h"
+#include "proto/job.pb.h"
 #include "proto/records.pb.h"
 
 namespace winnow {
 
 struct RecordedConfig {
-  std::vector<Value> values;  // One for each parameter.
   pb::Outcome outcome = pb::OK;
   std::vector<double> samples_ns;  // Positive and finite. Empty only if it failed.
 };
@@ -19,8 +18,8 @@ struct RecordedConfig {
 struct RecordedRun {
   std::string kernel;  // These two are empty if the file does not say.
   std::string device;
-  std::vector<std::string> parameters;
-  std::vector<RecordedConfig> configs;  // At least one.
+  pb::Space space;
+  std::vector<RecordedConfig> configs;  // One for each of its rows, and at least one.
 };
 
 // `file` is only for errors.

@@ -1,11 +1,9 @@
 // The configs of a kernel's @triton.autotune, as a job's space.
-#include <set>
-
-#include "backends/parameters.h"
 #include "backends/triton/python.h"
 #include "backends/triton/read.h"
 #include "backends/triton/triton.h"
 #include "device/discovery.h"
+#include "proto/config_list.h"
 #include "proto/convert.h"
 
 namespace winnow {
@@ -48,26 +46,17 @@ StatusOr<pb::TritonReply> ListConfigs(const Path& source, const std::string& nam
 }
 
 // All configs have the same names in the same order. One that is repeated counts once.
-Status SetSpace(const pb::TritonReply& reply, pb::Job& job) {
-  std::vector<Series> columns;
-  for (int at = 0; at < reply.configs(0).bindings_size(); ++at) {
-    std::vector<Value> values;
-    for (const auto& config : reply.configs()) {
-      values.push_back(FromProto(config.bindings(at).value()));
-    }
-    RETURN_IF_ERROR(
-        AddParameter(reply.configs(0).bindings(at).name(), Series(std::move(values)), job));
-    columns.push_back(FromProto(job.space().parameters(at)).values);
-  }
-  std::set<std::vector<uint32_t>> seen;
+pb::Space SpaceOf(const pb::TritonReply& reply) {
+  ConfigList list;
   for (const auto& config : reply.configs()) {
-    std::vector<uint32_t> row;
-    for (const pb::Binding& binding : config.bindings()) {
-      row.push_back(columns[row.size()].Find(FromProto(binding.value())).value_or(0));
-    }
-    if (seen.insert(row).second) job.mutable_space()->mutable_rows()->Add(row.begin(), row.end());
+    std::vector<Value> values;
+    for (const pb::Binding& binding : config.bindings())
+      values.push_back(FromProto(binding.value()));
+    list.Add(values);
   }
-  return OkStatus();
+  std::vector<std::string> names;
+  for (const pb::Binding& binding : reply.configs(0).bindings()) names.push_back(binding.name());
+  return list.ToSpace(names);
 }
 
 }  // namespace
@@ -89,7 +78,8 @@ Status ReadTritonSpace(const Section& table, Draft& draft) {
   }
   const auto reply = ListConfigs((table.directory() / source).lexically_normal(), name, draft);
   RETURN_IF_ERROR(At(table.Place("configs"), reply.status()));
-  return At(table.Place("configs"), SetSpace(*reply, draft.job));
+  *draft.job.mutable_space() = SpaceOf(*reply);
+  return OkStatus();
 }
 
 }  // namespace winnow

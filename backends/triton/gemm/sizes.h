@@ -11,7 +11,7 @@
 
 namespace winnow::gemm {
 
-inline constexpr size_t kMostSizes = 10'000;
+inline constexpr size_t kMostSizes = 20'000;
 
 // C = A (m x k) * B (k x n). C is row-major.
 struct Size {

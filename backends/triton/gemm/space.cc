@@ -8,6 +8,7 @@
 #include "backends/parameters.h"
 #include "backends/triton/gemm/config.h"
 #include "core/suggestion.h"
+#include "proto/config_list.h"
 #include "proto/convert.h"
 
 namespace winnow::gemm {
@@ -92,23 +93,15 @@ Status SetPrunedSpace(const Target& target, size_t a_bytes, size_t b_bytes,
 }
 
 void SetListedSpace(std::span<const Bindings> configs, pb::Job& job) {
-  std::vector<std::vector<Value>> values(Keys().size());
-  std::map<std::vector<uint32_t>, Index> indices;
+  ConfigList list;
   for (size_t problem = 0; problem < configs.size(); ++problem) {
-    std::vector<uint32_t> row;
-    for (size_t key = 0; key < values.size(); ++key) {
-      const Value& value = configs[problem][key].value;
-      row.push_back(std::ranges::find(values[key], value) - values[key].begin());
-      if (row.back() == values[key].size()) values[key].push_back(value);
-    }
-    const auto [found, added] = indices.try_emplace(row, indices.size());
-    if (added) job.mutable_space()->mutable_rows()->Add(row.begin(), row.end());
-    job.mutable_problems(problem)->add_only(found->second);
+    std::vector<Value> values;
+    for (const Binding& binding : configs[problem]) values.push_back(binding.value);
+    job.mutable_problems(problem)->add_only(list.Add(values));
   }
-  for (size_t key = 0; key < values.size(); ++key) {
-    *job.mutable_space()->add_parameters() =
-        ToProto(Parameter{Keys()[key].name, Series(std::move(values[key]))});
-  }
+  std::vector<std::string> names;
+  for (const Key& key : Keys()) names.push_back(key.name);
+  *job.mutable_space() = list.ToSpace(names);
 }
 
 StatusOr<std::string> WhyEmpty(const pb::Job& job, size_t problem) {
