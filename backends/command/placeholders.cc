@@ -47,8 +47,6 @@ std::optional<std::string> FactOf(const pb::DeviceClass& device, std::string_vie
 }
 
 StatusOr<Template> Template::Parse(std::string_view text, std::span<const std::string> names) {
-  if (text.find('\0') != text.npos)
-    return BadInput("no program can be given a NUL character; remove it");
   static const RE2 kFormat(R"(^(![rs]|:[<>^#+]?\d*(\.\d+)?[bdefgosx])\})");  // As in {N:03d}.
   static const RE2 kSpread(R"(\{\*([A-Za-z_]\w*)\})");
   Template parsed;

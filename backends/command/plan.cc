@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/digest.h"
 #include "proto/convert.h"
 
 namespace winnow::command {
@@ -95,6 +96,9 @@ StatusOr<Plan> Plan::Make(const pb::Job& job, const Environment& own, Tools tool
                     kToolchainPlaceholder);
   }
   plan.search_path = plan.EnvironmentFor("", [](auto) { return ""; })["PATH"];
+  Digest files;
+  for (const pb::File& file : job.files()) files.Add(file.SerializeAsString());
+  plan.files_digest = files.Hex();
   return plan;
 }
 

@@ -42,6 +42,7 @@ struct Plan {
   Environment inherited;  // The variables that come from the worker.
   std::vector<std::pair<std::string, Template>> variables;
   std::string search_path;
+  std::string files_digest;  // Any of the job's files may be read while a case runs.
 };
 
 // The position of the last stage of the kind "run", or -1.

@@ -1,97 +1,29 @@
 #include "backends/command/programs.h"
 
-#include <absl/strings/str_split.h>
+#include <dlfcn.h>
 #include <re2/re2.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <set>
 #include <vector>
 
+#include "backends/command/choices.h"
+#include "backends/command/sources.h"
 #include "core/digest.h"
 #include "process/user.h"
-#include "proto/convert.h"
 
 namespace winnow::command {
 namespace {
 
-constexpr size_t kMostSpellings = 4096;
-// A parameter with more values than this is data, and is not searched for programs.
-constexpr int kMostWords = 1000;
-
-// Stands for {artifact}: any path inside the case's directory will do.
-constexpr const char* kInside = "./";
-
-// Other files that a job names may well be logs, which would make every run a different job.
-bool IsSource(const std::string& path) {
-  static const RE2 kSource(
-      R"(/.*\.(c|cc|cpp|cxx|cu|cuh|hip|cl|h|hpp|f90|rs|go|ll|mlir|o|a|so|jar|py|sh|bash|awk|pl|rb|js|lua|jl|R))");
-  std::error_code error;
-  return RE2::FullMatch(path, kSource) && std::filesystem::is_regular_file(path, error);
+// The dynamic loader that started this process.
+std::string Loader() {
+  Dl_info info = {};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives its address as a number.
+  dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &info);
+  return info.dli_fname;
 }
-
-// What each placeholder can stand for, as far as that may name a program.
-class Choices {
- public:
-  Choices(const pb::Job& job, std::span<const Placement> placements, const Tools& tools) {
-    for (const pb::Parameter& parameter : job.space().parameters()) {
-      std::set<std::string>& values = values_[parameter.name()];
-      const pb::Parameter::Range& range = parameter.range();
-      for (const pb::Value& value : parameter.values()) {
-        if (values.size() <= kMostSpellings) values.insert(ToString(FromProto(value)));
-      }
-      for (int64_t i = 0; std::cmp_less(i, range.count()) && values.size() <= kMostSpellings; ++i) {
-        values.insert(std::to_string(range.start() + i * range.step()));
-      }
-      if (parameter.values_size() > kMostWords) continue;
-      for (const pb::Value& value : parameter.values()) texts_.insert(value.text());
-    }
-    std::map<std::string, std::set<std::string>, std::less<>> built_in = {
-        {std::string(kArtifactName), {kInside}}, {std::string(kToolchainName), {tools.root}}};
-    for (const pb::Problem& problem : job.problems()) {
-      built_in[std::string(kProblemName)].insert(problem.name());
-      for (const pb::Binding& variable : problem.variables()) {
-        values_[variable.name()].insert(ToString(FromProto(variable.value())));
-        texts_.insert(variable.value().text());
-      }
-    }
-    for (const Placement& placement : placements) {
-      for (const std::string_view name : {kArchName, kComputeUnitsName, kChipletsName}) {
-        built_in[std::string(name)].insert(FactOf(placement.device_class, name).value_or(""));
-      }
-    }
-    values_.merge(built_in);
-  }
-
-  // Every way to fill in the placeholders; nothing if there are too many.
-  std::vector<std::string> Spellings(const Template& text) {
-    std::vector<std::map<std::string_view, std::string_view>> ways(1);
-    for (const std::string& name : std::set(text.names().begin(), text.names().end())) {
-      const auto& [key, values] = *values_.try_emplace(name).first;
-      if (ways.size() * values.size() > kMostSpellings) return {};
-      for (auto& way : std::exchange(ways, {})) {
-        for (const std::string& value : values) {
-          way[key] = value;
-          ways.push_back(way);
-        }
-      }
-    }
-    std::vector<std::string> spellings;
-    spellings.reserve(ways.size());
-    for (const auto& way : ways) {
-      spellings.push_back(
-          text.Expand([&](std::string_view name) { return std::string(way.at(name)); }));
-    }
-    return spellings;
-  }
-
-  // The values that are text.
-  const std::set<std::string>& texts() const { return texts_; }
-
- private:
-  std::map<std::string, std::set<std::string>, std::less<>> values_;
-  std::set<std::string> texts_;
-};
 
 }  // namespace
 
@@ -100,8 +32,9 @@ StatusOr<Programs> Programs::Find(const pb::Job& job, const Plan& plan, const Pa
   Programs programs;
   programs.search_path_ = plan.search_path;
   programs.tools_ = plan.tools;
-  Choices choices(job, placements, plan.tools);
+  const Choices choices(job, placements, plan.tools);
   std::set<std::string> certain;
+  std::vector<std::string> arguments;  // All the text of the job that may name a program or a file.
   const Template::Lookup blank = [&](std::string_view name) {
     return name == kToolchainName ? plan.tools.root.string() : "?";
   };
@@ -115,13 +48,20 @@ StatusOr<Programs> Programs::Find(const pb::Job& job, const Plan& plan, const Pa
       for (const std::string& name : spellings) programs.AddIfProgram(name);
       // Of several, a constraint may rule out the missing ones: Check tells when one is reached.
       if (spellings.size() == 1 && IsOutside(spellings[0])) certain.insert(spellings[0]);
-      for (const Template& argument : argv) programs.AddWords(argument.Expand(blank));
+      for (const Template& argument : argv) {
+        const std::string& text = arguments.emplace_back(argument.Expand(blank));
+        if (!text.starts_with("-I") && !text.starts_with("-L")) continue;
+        std::ranges::move(choices.Spellings(argument), std::back_inserter(arguments));
+      }
     }
   }
   for (const std::string& name : certain) RETURN_IF_ERROR(programs.Check(name));
   RETURN_IF_ERROR(programs.TryWrapper(certain, plan, files, launcher));
-  for (const auto& [name, value] : plan.variables) programs.AddWords(value.Expand(blank));
-  for (const std::string& text : choices.texts()) programs.AddWords(text);
+  for (const auto& [name, value] : plan.variables) arguments.push_back(value.Expand(blank));
+  arguments.insert(arguments.end(), choices.texts().begin(), choices.texts().end());
+  for (const std::string& argument : arguments) programs.AddWords(argument);
+  std::vector<Path> inputs = NamedInputs(arguments);
+  for (const Path& input : inputs) programs.Add(input, input);
   for (const std::string& name : plan.work.depends_on())
     RETURN_IF_ERROR(programs.AddDependency(name));
   for (const pb::File& file : job.files()) {
@@ -130,7 +70,12 @@ StatusOr<Programs> Programs::Find(const pb::Job& job, const Plan& plan, const Pa
   for (const auto& [name, found] : programs.found_) RETURN_IF_ERROR(CheckReachable(found.path));
   RETURN_IF_ERROR(programs.AddLibraries(plan, launcher));
 
+  // A toolchain's files are in its fingerprint, and each worker has them at a path of its own.
+  std::erase_if(inputs, [&](const Path& input) { return plan.tools.Holds(input); });
+  ASSIGN_OR_RETURN(const std::string headers,
+                   DigestIncludes(job, files, inputs, arguments, plan.EnvironmentFor("/", blank)));
   Digest digest;
+  digest.Add(headers);
   for (const auto& [name, found] : programs.found_) {
     if (found.in_toolchain) continue;
     // A program may be executable and yet unreadable.
@@ -168,8 +113,8 @@ Status Programs::CheckDependencies() const {
 void Programs::Add(const std::string& name, const Path& path) {
   struct stat file;
   if (stat(path.c_str(), &file) != 0) return;
-  if (found_.emplace(name, Found{path, StampOf(file), tools_.Holds(path)}).second)
-    AddInterpreter(path);
+  if (!found_.emplace(name, Found{path, StampOf(file), tools_.Holds(path)}).second) return;
+  if (AddInterpreter(path) && access(path.c_str(), X_OK) == 0) binaries_.insert(path);
 }
 
 void Programs::AddIfProgram(const std::string& word) {
@@ -178,20 +123,15 @@ void Programs::AddIfProgram(const std::string& word) {
 }
 
 void Programs::AddWords(const std::string& text) {
-  std::vector<std::string> words =
-      absl::StrSplit(text, absl::ByAnyChar(" \t\r\n;|&()<>`'\"="), absl::SkipEmpty());
-  words.push_back(text);
-  for (const std::string& word : words) {
-    AddIfProgram(word);
-    if (IsSource(word)) Add(word, word);
-  }
+  for (const std::string& word : WordsOf(text)) AddIfProgram(word);
 }
 
-void Programs::AddInterpreter(const Path& script) {
-  const Fd fd(open(script.c_str(), O_RDONLY | O_CLOEXEC));
+bool Programs::AddInterpreter(const Path& program) {
+  const Fd fd(open(program.c_str(), O_RDONLY | O_CLOEXEC));
   char buffer[256];
   const std::string_view start(buffer, std::max<ssize_t>(read(fd.get(), buffer, sizeof buffer), 0));
   if (start.starts_with("#!")) AddWords(std::string(start.substr(2, start.find('\n') - 2)));
+  return start.starts_with("\177ELF");
 }
 
 Status Programs::AddDependency(const std::string& name) {
@@ -202,7 +142,7 @@ Status Programs::AddDependency(const std::string& name) {
     dependencies_.push_back(name);
     return Check(name);
   }
-  if (fs::is_regular_file(name, error)) {
+  if (IsFile(name)) {
     Add(name, name);
     dependencies_.push_back(name);
     return OkStatus();
@@ -220,19 +160,12 @@ Status Programs::AddDependency(const std::string& name) {
 Status Programs::AddLibraries(const Plan& plan, Launcher& launcher) {
   static const RE2 kLibrary(R"(\s*(\S+) => (/.*) \(0x[0-9a-f]+\))");
   static const RE2 kSystem("/(usr/)?lib(32|64)?/.*");
-  std::set<std::string> paths;
-  for (const auto& [name, found] : found_) {
-    if (access(found.path.c_str(), X_OK) == 0) paths.insert(found.path);
-  }
-  if (paths.empty()) return OkStatus();
-  Launch ldd = {.pipe = {{"/usr/bin/ldd"}},
-                .environment = plan.EnvironmentFor("/", [](auto) { return ""; }),
-                .directory = "/"};
-  ldd.pipe[0].insert(ldd.pipe[0].end(), paths.begin(), paths.end());
-  Path program = *paths.begin();
+  Launch trace = {.environment = plan.EnvironmentFor("/", [](auto) { return ""; }),
+                  .directory = "/"};
+  trace.environment["LD_TRACE_LOADED_OBJECTS"] = "1";  // It lists them, and runs nothing.
+  Path program;
   Status unloadable;
-  ldd.on_line = [&](std::string_view line) {
-    if (line.starts_with('/') && line.ends_with(':')) program = line.substr(0, line.size() - 1);
+  trace.on_line = [&](std::string_view line) {
     // A wrapper may bring the library.
     if (line.ends_with("=> not found") && tools_.wrapper.empty() && tools_.Holds(program)) {
       unloadable.Update(Broken("{} needs {}, which is neither in the toolchain nor on this machine",
@@ -248,8 +181,12 @@ Status Programs::AddLibraries(const Plan& plan, Launcher& launcher) {
       Add(name, path);
     }
   };
-  // It exits with 1 for scripts and static programs.
-  RETURN_IF_ERROR(launcher.Run(ldd).status());
+  // A library's own libraries are in the list of the program that needs it.
+  for (const Path& binary : std::exchange(binaries_, {})) {
+    program = binary;
+    trace.pipe = {{Loader(), binary}};
+    RETURN_IF_ERROR(launcher.Run(trace).status());  // It fails for a static program.
+  }
   return unloadable;
 }
 

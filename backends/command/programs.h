@@ -16,10 +16,9 @@
 
 namespace winnow::command {
 
-// What a job runs from the worker's own disk. That is each command's program; any other word of
-// the job that names a program, as inside `sh -c`, or a source file by its absolute path; what
-// `depends_on` lists; the interpreters of those; and their libraries, the system's aside. Taking in
-// too much costs at worst a result that could have been reused.
+// What a job takes from the worker's own disk. That is each command's program; any other word of
+// the job that names a program, as inside `sh -c`; the inputs and headers of sources.h; what
+// `depends_on` lists; the interpreters of those; and their libraries, the system's aside.
 class Programs {
  public:
   // A program that is missing is bad input. One of the toolchain that lacks a library, and a
@@ -47,7 +46,8 @@ class Programs {
   void Add(const std::string& name, const Path& path);
   void AddIfProgram(const std::string& word);
   void AddWords(const std::string& text);
-  void AddInterpreter(const Path& script);
+  // If it is a script. Returns whether it is a binary instead.
+  bool AddInterpreter(const Path& program);
   Status AddDependency(const std::string& name);
   Status AddLibraries(const Plan& plan, Launcher& launcher);
   Status TryWrapper(const std::set<std::string>& programs, const Plan& plan, const Path& files,
@@ -57,6 +57,7 @@ class Programs {
   Tools tools_;
   std::string search_path_;
   std::map<std::string, Found> found_;  // By the name that the job uses.
+  std::set<Path> binaries_;             // Those of them whose libraries are yet to be added.
   std::vector<std::string> dependencies_;
   std::unique_ptr<std::atomic<size_t>> checked_ = std::make_unique<std::atomic<size_t>>();
   std::string digest_;

@@ -92,24 +92,6 @@ Status ReadEnvironment(const Section& table, const pb::Job& job, pb::CommandWork
   return OkStatus();
 }
 
-// An argument would end there.
-Status RefuseNul(const Section& table, const pb::Job& job) {
-  const auto check = [&](const std::string& name, const pb::Value& value) {
-    if (value.text().find('\0') == std::string::npos) return OkStatus();
-    return table.Error("", "a value of {} holds a NUL character, which no program can be given",
-                       name);
-  };
-  for (const pb::Parameter& parameter : job.space().parameters()) {
-    for (const pb::Value& value : parameter.values())
-      RETURN_IF_ERROR(check(parameter.name(), value));
-  }
-  for (const pb::Problem& problem : job.problems()) {
-    for (const pb::Binding& bound : problem.variables())
-      RETURN_IF_ERROR(check(bound.name(), bound.value()));
-  }
-  return OkStatus();
-}
-
 }  // namespace
 
 Status ReadCommandTable(Section& table, Draft& draft) {
@@ -117,7 +99,6 @@ Status ReadCommandTable(Section& table, Draft& draft) {
   keys.insert(keys.end(), {"files", "depends_on", "keep_artifacts", "ir", "device", "cases_per_gpu",
                            "environment", "inherit_environment"});
   RETURN_IF_ERROR(table.Allow(keys));
-  RETURN_IF_ERROR(RefuseNul(table, draft.job));
   pb::CommandWork work;
   RETURN_IF_ERROR(ReadFiles(table, draft, work));
   RETURN_IF_ERROR(ReadDevice(table, work));

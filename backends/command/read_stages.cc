@@ -1,17 +1,14 @@
 #include "backends/command/read_stages.h"
 
-#include <absl/strings/match.h>
-#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 
 #include "backends/command/judge.h"
-#include "backends/command/placeholders.h"
+#include "backends/command/mistakes.h"
 #include "backends/command/plan.h"
 #include "backends/size.h"
 #include "process/launcher.h"
-#include "proto/convert.h"
 
 namespace winnow::command {
 namespace {
@@ -90,8 +87,7 @@ void NarrowRules(Stage::Kind kind, bool last_run, Rules& rules) {
 
 class StageReader {
  public:
-  StageReader(const Draft& draft, pb::CommandWork& work)
-      : draft_(draft), names_(AllNames(draft.job)), work_(work) {}
+  StageReader(const Draft& draft, pb::CommandWork& work) : draft_(draft), work_(work) {}
 
   // Adds a stage that runs the command or the pipe under `key`.
   Status Add(const Section& table, std::string_view key, const std::string& name,
@@ -110,7 +106,8 @@ class StageReader {
     stage.set_name(name);
     stage.set_kind(kind);
     for (const Argv& command : pipe) {
-      RETURN_IF_ERROR(At(table.Place(key), Check(command)));
+      RETURN_IF_ERROR(
+          At(table.Place(key), CheckCommand(command, table.directory(), draft_, work_)));
       stage.add_pipe()->mutable_argv()->Add(command.begin(), command.end());
     }
     *work_.add_stages() = std::move(stage);
@@ -136,45 +133,7 @@ class StageReader {
   }
 
  private:
-  Status Check(const Argv& command) const {
-    if (command.empty() || command[0].empty()) return BadInput("has no program; name one first");
-    for (const std::string& argument : command) {
-      RETURN_IF_ERROR(Template::Parse(argument, names_).status());
-      RETURN_IF_ERROR(CheckShellVariables(argument));
-    }
-    return CheckOwnProgram(command[0]);
-  }
-
-  // A shell would make ${NAME} empty where the user meant the parameter.
-  Status CheckShellVariables(const std::string& argument) const {
-    for (const std::string& name : names_) {
-      const bool set =
-          absl::StrContains(argument, name + "=") ||
-          std::ranges::count(work_.inherited(), name) > 0 ||
-          std::ranges::count(work_.environment(), name, &pb::CommandWork::Variable::name) > 0;
-      if (!set && absl::StrContains(argument, "${" + name + "}")) {
-        return BadInput(
-            "${{{0}}} is left to a shell, where {0} is not set; write {{{0}}}, or add "
-            "{0} = \"{{{0}}}\" to command.environment",
-            name);
-      }
-    }
-    return OkStatus();
-  }
-
-  // A relative program that no earlier stage can have made must travel with the job.
-  Status CheckOwnProgram(const std::string& program) const {
-    if (program[0] == '/' || program.find('{') != program.npos) return OkStatus();
-    if (program.find('/') == program.npos || !work_.stages().empty()) return OkStatus();
-    if (draft_.files.contains(Path(program).lexically_normal())) return OkStatus();
-    return BadInput(
-        "{} will not be in a case's directory; add it to command.files, or give its "
-        "absolute path",
-        program);
-  }
-
   const Draft& draft_;
-  const std::vector<std::string> names_;
   pb::CommandWork& work_;
 };
 

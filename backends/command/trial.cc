@@ -48,9 +48,6 @@ class CommandTrial : public Trial {
 
   std::optional<uint64_t> Key() const override {
     if (!tuning_ || (end_ > 0 && !products_)) return std::nullopt;
-    // Any of the job's files may be read while it runs, and any of its tools used.
-    Digest files;
-    for (const pb::File& file : context_.job.files()) files.Add(file.SerializeAsString());
     Digest digest;
     const Template::Lookup lookup = LookupIn(std::string(kNewDirectory));
     digest.Add(plan_.variables.size());
@@ -65,7 +62,7 @@ class CommandTrial : public Trial {
     }
     return MeasurementKey({.code = products_.value_or(""),
                            .launch = digest.Hex(),
-                           .inputs = files.Hex(),
+                           .inputs = plan_.files_digest,
                            .runtime = context_.placement.environment,
                            .device_class = context_.placement.device_class,
                            .method = context_.placement.method});

@@ -3,7 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <re2/re2.h>
 
-#include "backends/kernel/headers.h"
+#include "backends/headers.h"
 #include "core/digest.h"
 #include "process/shell_quote.h"
 

@@ -17,6 +17,10 @@ using Need = Trial::Need;
 TEST_F(CommandTest, MistakesAreRefusedWithTheirLineAndARemedy) {
   const std::pair<const char*, const char*> mistakes[] = {
       {"run = 'echo hi'", "there is no shell"},
+      {"run = ['python3 bench.py {X}']", "there is no shell"},
+      {"run = ['true', '{X}', '&&', 'false']", "no shell to read '&&'"},
+      {"run = ['true', '$X']", "write {X}"},
+      {"run = ['python3', 'bench.py']", "add it to command.files"},
       {"run = []", "has no program"},
       {"comple = ['true']", "'compile'"},
       {"run = ['echo', '{x}']", "names no parameter"},
@@ -31,12 +35,14 @@ TEST_F(CommandTest, MistakesAreRefusedWithTheirLineAndARemedy) {
       {"environment = { PATH = 'bin:$PATH' }\nrun = ['true']", "absolute directories"},
       {"stages = [{ run = ['true'], stdout = '../x' }]", "plain file name"},
       {"run = ['true']\nstages = [{ run = ['true'] }]", "make it a stage"}};
+  Put("bench.py", "");
   for (const auto& [command, remedy] : mistakes) {
     const Status status = Open(command);
     EXPECT_TRUE(IsBadInput(status)) << command;
     EXPECT_THAT(Message(status), AllOf(HasSubstr("job.toml:4"), HasSubstr(remedy)));
   }
   EXPECT_THAT(SummaryOf("run = ['echo', '{X}']", R"(X = ["a\u0000b"])"), HasSubstr("NUL"));
+  EXPECT_EQ(SummaryOf("run = ['expr', '{X}', '>', '0']"), "ok");
   EXPECT_EQ(SummaryOf("environment = { X = '{X}' }\nrun = ['sh', '-c', 'test ${X} = 1']"), "ok");
 }
 
@@ -97,6 +103,48 @@ TEST_F(CommandTest, TheKeyFollowsAllThatTheJobRuns) {
     const uint64_t after = key(1);
     EXPECT_NE(std::exchange(before, after), after) << input;
   }
+}
+
+TEST_F(CommandTest, WhatItsWordsTellAProgramToReadChangesTheEnvironment) {
+  Put("main.c", "#include <a.h>\n#include <b.h>\n#include <c.h>\n");
+  Put("other/f.c", "#include \"f.h\"\n");
+  Put("v1/a.h", "#include \"deep/d.h\"\n");
+  const char* inputs[] = {"v1/deep/d.h", "system/b.h", "cpath/c.h", "other/f.h",
+                          "lib/libg.a",  "data",       "flags"};
+  for (const char* input : inputs) Put(input, "old");
+  const auto environment = [&] {
+    EXPECT_EQ(Open(fmt::format(R"(files = ["main.c"]
+        environment = {{ CPATH = "{0}/cpath" }}
+        compile = ["true", "-I{0}/v{{X}}", "-isystem", "{0}/system", "main.c", "{0}/other/f.c",
+                   "-L{0}/lib", "-lg", "@{0}/flags"]
+        run = ["sh", "-c", "cat < {0}/data >> {0}/v1/log"])",
+                               root_.string())),
+              OkStatus());
+    return workload_->placements()[0].programs;
+  };
+  auto before = environment();
+  Put("v1/log", "more");
+  Put("v1/unused.h", "new");
+  EXPECT_EQ(environment(), before);
+  for (const char* input : inputs) {
+    Put(input, "new");
+    const auto after = environment();
+    EXPECT_NE(std::exchange(before, after), after) << input;
+  }
+}
+
+TEST_F(CommandTest, LookingForLibrariesRunsNoProgram) {
+  Put("main.c", fmt::format("#include <fcntl.h>\nint main(void) {{ creat(\"{}/ran\", 0600); }}",
+                            root_.string()));
+  ASSERT_TRUE(Launcher()
+                  .Run({.pipe = {{"sh", "-c", "cc main.c -o linked && cc -static main.c -o whole"}},
+                        .environment = OwnEnvironment(),
+                        .directory = root_})
+                  ->ok());
+  ASSERT_EQ(Open(fmt::format("run = [['{0}/linked'], ['{0}/whole']]", root_.string())), OkStatus());
+  EXPECT_FALSE(exists(root_ / "ran"));
+  EXPECT_EQ(Summary(RunCase()), "ok");
+  EXPECT_TRUE(exists(root_ / "ran"));
 }
 
 TEST_F(CommandTest, ARebuiltLibraryChangesTheEnvironment) {

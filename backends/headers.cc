@@ -1,4 +1,4 @@
-#include "backends/kernel/headers.h"
+#include "backends/headers.h"
 
 #include <re2/re2.h>
 
@@ -48,7 +48,7 @@ class Scan {
   void Consider(const std::string& name, const Path& directory) {
     const Path file = directory / name;
     std::error_code error;
-    if (!is_regular_file(file, error) || !seen_.insert(canonical(file, error)).second) return;
+    if (!IsFile(file) || !seen_.insert(canonical(file, error)).second) return;
     digest_.Add(name);
     unread_.push_back(file);
   }
