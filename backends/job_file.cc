@@ -19,6 +19,7 @@ namespace winnow {
 namespace {
 
 constexpr uint64_t kMaxSampled = 10'000'000;
+constexpr uint64_t kMaxJobBytes = 200 << 20;  // With its files' names, it travels in one message.
 
 constexpr std::array kSettings = {"constraints", "cases",    "sample",
                                   "sample_seed", "problems", "tolerated_timeout_rate"};
@@ -73,7 +74,8 @@ Status ReadConstraints(const Section& top, pb::Job& job) {
   for (size_t i = 0; i < constraints.size(); ++i) {
     RETURN_IF_ERROR(At(top.Place("constraints", i), AddConstraint(constraints[i], job)));
   }
-  return At(top.Place("constraints"), FirstConfigs(job).status());
+  return constraints.empty() ? OkStatus()
+                             : At(top.Place("constraints"), FirstConfigs(job).status());
 }
 
 Status ReadSample(const Section& top, pb::Job& job) {
@@ -153,7 +155,10 @@ Status ReadJobTable(const Section& top, const Section& toolchain,
   RETURN_IF_ERROR(ReadConstraints(top, job));
   RETURN_IF_ERROR(ReadTimeoutRate(top, job));
   RETURN_IF_ERROR(format.read(table, draft));
-  return ReadSample(top, job);
+  RETURN_IF_ERROR(ReadSample(top, job));
+  if (job.ByteSizeLong() <= kMaxJobBytes) return OkStatus();
+  return top.Error("", "its cases, problems and sample take over {} MiB to send; split the job",
+                   kMaxJobBytes >> 20);
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ namespace {
 
 constexpr int kMaxProblems = 100'000;
 constexpr size_t kMaxVariables = 1000;
+constexpr size_t kMaxValues = 5'000'000;  // Of all the problems.
 
 bool IsNameKey(const std::string& key) { return absl::EqualsIgnoreCase(key, "name"); }
 
@@ -27,9 +28,10 @@ class Problems {
 
   // A problem that is listed twice counts once.
   Status Add(std::string name, Bindings variables) {
-    if (job_.problems_size() == kMaxProblems || variables.size() > kMaxVariables) {
-      return BadInput("a job can have at most {} problems of {} variables", kMaxProblems,
-                      kMaxVariables);
+    if (job_.problems_size() == kMaxProblems || variables.size() > kMaxVariables ||
+        (job_.problems_size() + 1) * variables.size() > kMaxValues) {
+      return BadInput("a job can have at most {} problems of {} variables, and {} values in all",
+                      kMaxProblems, kMaxVariables, kMaxValues);
     }
     if (job_.problems().empty()) RETURN_IF_ERROR(CheckNames(variables));
     RETURN_IF_ERROR(OrderLikeFirst(variables));

@@ -8,6 +8,25 @@
 #include "proto/convert.h"
 
 namespace winnow {
+namespace {
+
+// The sizes of all but the last were cached when they were added.
+Status CheckRoom(const pb::Space& space) {
+  constexpr uint64_t kMaxListed = 10'000'000;
+  constexpr uint64_t kMaxBytes = 128 << 20;
+  space.parameters().rbegin()->ByteSizeLong();
+  uint64_t listed = 0;
+  uint64_t bytes = 0;
+  for (const pb::Parameter& parameter : space.parameters()) {
+    listed += parameter.values_size();
+    bytes += parameter.GetCachedSize();
+  }
+  if (listed <= kMaxListed && bytes <= kMaxBytes) return OkStatus();
+  return BadInput("the parameters list over {} values or {} MiB; give long series as a range()",
+                  kMaxListed, kMaxBytes >> 20);
+}
+
+}  // namespace
 
 StatusOr<Series> ListValues(const std::string& expression) {
   ASSIGN_OR_RETURN(const Expression parsed, Expression::Parse(expression));
@@ -37,12 +56,21 @@ Status AddParameter(const std::string& name, const Series& values, pb::Job& job)
   }
   parameter.set_name(name);
   for (uint64_t i = 0; i < values.size(); ++i) {
-    if (values.Find(values[i]) == i) *parameter.add_values() = ToProto(values[i]);
+    const Value& value = (*values.list())[i];
+    if (const auto* text = std::get_if<std::string>(&value);
+        text && text->find('\0') != text->npos) {
+      return BadInput("a value of '{}' holds a NUL character; remove it", name);
+    }
+    if (values.Find(value) == i) *parameter.add_values() = ToProto(value);
   }
-  return OkStatus();
+  return CheckRoom(job.space());
 }
 
 Status AddConstraint(const std::string& text, pb::Job& job) {
+  constexpr int kMaxConstraints = 1000;
+  if (job.space().constraints_size() == kMaxConstraints) {
+    return BadInput("a job can have at most {} constraints", kMaxConstraints);
+  }
   ASSIGN_OR_RETURN(const Expression expression, Expression::Parse(text));
   RETURN_IF_ERROR(expression.CheckNames(AllNames(job)));
   // A list is true whenever it has items, so this would allow everything.
@@ -57,12 +85,12 @@ Status AddConstraint(const std::string& text, pb::Job& job) {
 }
 
 StatusOr<std::vector<Bindings>> FirstConfigs(const pb::Job& job) {
-  constexpr uint64_t kEffort = 1 << 20;
   ASSIGN_OR_RETURN(const std::vector<Space> spaces, SpacesOf(job));
+  const uint64_t effort = std::max<uint64_t>((1 << 20) / spaces.size(), 1 << 12);
   std::vector<Bindings> configs;
   for (size_t problem = 0; problem < spaces.size(); ++problem) {
     std::vector<Index> found;
-    RETURN_IF_ERROR(spaces[problem].Walk(0, 1, kEffort / spaces.size(), found).status());
+    RETURN_IF_ERROR(spaces[problem].Walk(0, 1, effort, found).status());
     if (found.empty()) continue;
     Bindings& config = configs.emplace_back(spaces[problem].ConfigAt(found[0]));
     std::ranges::move(FromProto(job.problems(problem).variables()), std::back_inserter(config));

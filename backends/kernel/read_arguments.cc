@@ -288,7 +288,6 @@ Status ReadTolerance(const Section& table, pb::Kernel::Tolerance& tolerance, boo
 
 Status ReadArguments(const std::vector<Section>& arguments, const Scope& configs,
                      pb::Kernel& kernel, Draft& draft) {
-  constexpr size_t kMaxArguments = 256;
   Scope problems{VariableNames(draft.job)};
   for (const pb::Problem& problem : draft.job.problems()) {
     problems.probes.push_back(FromProto(problem.variables()));

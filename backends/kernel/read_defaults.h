@@ -12,6 +12,8 @@
 
 namespace winnow {
 
+inline constexpr size_t kMaxArguments = 256;
+
 // With its tolerances and deadlines.
 pb::Kernel DefaultKernel();
 

@@ -154,6 +154,9 @@ Status ReadExpectation(const T1Field& field, pb::Kernel& kernel, Draft& draft) {
 
 Status ReadT1Arguments(const T1Field& specification, pb::Kernel& kernel, Draft& draft) {
   for (const T1Field& field : specification["Arguments"].Items()) {
+    if (kernel.arguments_size() == kMaxArguments) {
+      return field.Error("a kernel can have at most {} arguments", kMaxArguments);
+    }
     std::string name = field["Name"] ? field["Name"].Text().value_or("") : "";
     if (name.empty() || std::ranges::count(kernel.arguments(), name, &Argument::name) > 0) {
       name = fmt::format("argument {}", kernel.arguments_size() + 1);

@@ -14,12 +14,15 @@ namespace winnow {
 namespace {
 
 constexpr size_t kMostBytes = size_t{1} << 30;  // Unpacked.
+constexpr size_t kRoomToClose =
+    1 << 10;  // For the parser's padding, and the braces of an open file.
 
 // zlib passes a file that is not packed through as it is.
 StatusOr<std::string> ReadUnpacked(const Path& path) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) return BadInput("{}", Message(ErrnoError("open " + path.string())));
   std::string text;
+  if (IsFile(path)) text.reserve(std::min<size_t>(file_size(path), kMostBytes) + kRoomToClose);
   std::string piece(size_t{1} << 20, '\0');
   for (int size = 0; (size = gzread(file.get(), piece.data(), piece.size())) > 0;) {
     if (text.size() + size > kMostBytes) {

@@ -66,6 +66,7 @@ TEST_F(JobFile, MistakesNameTheirLineAndRemedy) {
              {"[parameters]\nA = [nan]", "expected a finite number"},
              {"[parameters]\na-b = [1]", "'a-b' cannot name a parameter"},
              {"[parameters]\nA = range(3)", "job.toml:2:5: this is not valid TOML"},
+             {"name = \"\\S\"", "between single quotes"},
              {"name = '\xe9'", "job.toml:1: this is not UTF-8"},
              {"[[problems]]\nM = 1\n[[problems]]\nN = 1", "job.toml:3: problems: 'M' is missing"},
              {"problems = [{name='p', M=1}, {name='p', M=2}]", "two different problems"},
@@ -82,6 +83,21 @@ TEST_F(JobFile, AnAbsurdlyDeepKeyIsRefused) {
   std::string key = "a";
   for (int i = 0; i < 200'000; ++i) key += ".a";
   EXPECT_THAT(Read(key + " = 1"), HasSubstr("over 32 parts"));
+}
+
+TEST_F(JobFile, WhatWouldNotFitIsRefused) {
+  const auto many = [](int count, const char* line) {
+    std::string text;
+    for (int i = 0; i < count; ++i) text += fmt::format(fmt::runtime(line), i);
+    return text;
+  };
+  EXPECT_THAT(Read("constraints = [" + many(1001, "'{} >= 0',") + "]\n[command]"),
+              HasSubstr("at most 1000 constraints"));
+  EXPECT_THAT(Read("[command]\n" + many(10'001, "k{} = 1\n")), HasSubstr("at most 10000 keys"));
+  EXPECT_THAT(
+      Read("[parameters]\n" + many(4, "P{} = \"['x' * 999_000 + str(i) for i in range(50)]\"\n") +
+           "[command]"),
+      HasSubstr("job.toml:4: parameters.P2: the parameters list over"));
 }
 
 TEST_F(JobFile, ASampleIsSeededAndObeysConstraints) {
