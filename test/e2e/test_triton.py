@@ -323,6 +323,21 @@ def test_a_change_in_an_installed_module_is_noticed_and_a_local_one_comes_first(
 
 
 @needs_triton
+def test_a_change_in_a_package_that_only_the_reference_imports_is_noticed(triton):
+    triton.write("truth.py", "def truth(x, out):\n    import kit\n    out[:] = kit.SCALE * x\n")
+    triton.write("installed/kit/__init__.py", "from scales import SCALE\n")
+    triton.env["PYTHONPATH"] = str(triton.directory / "installed")
+    job = write(triton, rest='reference = { source = "truth.py", function = "truth" }')
+
+    def environment(scale):
+        triton.write("installed/scales.py", f"SCALE = {scale}\n")
+        triton.run("tune", job, "--out", "db.json")
+        return json.loads((triton.directory / "db.json").read_text())["problems"][0]["environment"]
+
+    assert environment("2") != environment("2.0")
+
+
+@needs_triton
 def test_an_export_compares_every_variable_and_goes_above_heuristics(triton):
     job = write(
         triton,

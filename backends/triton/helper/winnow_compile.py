@@ -1,7 +1,9 @@
 """Runs the stages of Triton's compiler, without its cache and the files that it writes there."""
 
 import hashlib
+import importlib.util
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -34,6 +36,37 @@ def outside_modules() -> list[Path]:
     return [path for path in paths if path.is_file() and not path.is_relative_to(Path.cwd())]
 
 
+def imported_later() -> list[Path]:
+    """The installed packages that the job's other files import, directly or not.
+
+    A reference's file may need PyTorch, which a compiler is spared, so it is only read.
+    """
+    loaded = {getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()]}
+    unread = [path for path in Path.cwd().rglob("*.py") if str(path) not in loaded]
+    packages: dict[str, list[Path]] = {}
+    while unread:
+        path = unread.pop()
+        # In a package, an indented import is mostly of something that it can do without.
+        indent = r"[ \t]*" if path.is_relative_to(Path.cwd()) else ""
+        statement = rf"^{indent}(?:from +(\w+)|import +([\w., ]+))"
+        for one, several in re.findall(statement, path.read_text("latin-1"), re.MULTILINE):
+            for name in re.findall(r"(?:^|,) *(\w+)", one or several):
+                if name not in NOT_THE_USERS and name not in packages:
+                    packages[name] = installed_files(name)
+                    unread += packages[name]
+    return sorted(path for paths in packages.values() for path in paths)
+
+
+def installed_files(name: str) -> list[Path]:
+    spec = importlib.util.find_spec(name)
+    if spec is None:
+        return []
+    files = [Path(spec.origin or "")]
+    for folder in map(Path, spec.submodule_search_locations or ()):
+        files += (p for p in folder.rglob("*.py") if "tests" not in p.relative_to(folder).parts)
+    return [path for path in files if path.suffix == ".py" and not path.is_relative_to(Path.cwd())]
+
+
 def describe() -> Message:
     """What this Triton is made of, and the modules that do not travel with the job."""
     root = Path(triton.__file__).parent
@@ -42,7 +75,7 @@ def describe() -> Message:
     libraries = settings.pop("extern_libs")
     del settings["libhip_path"]
     digest = hashlib.sha256(repr(sorted(settings.items())).encode())
-    for path in sorted(root.rglob("*.py")) + outside_modules():
+    for path in sorted(root.rglob("*.py")) + outside_modules() + imported_later():
         digest.update(path.read_bytes())
     files = [libtriton.__file__, *(path for _, path in libraries)]
     if backend().target.backend == "cuda":
