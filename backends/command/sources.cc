@@ -33,7 +33,7 @@ std::set<std::string> Captures(const std::string& text, const RE2& pattern) {
 std::vector<std::string> WordsOf(const std::string& argument) {
   std::vector<std::string> words =
       absl::StrSplit(argument, absl::ByAnyChar(" \t\r\n;|&()<>`'\"="), absl::SkipEmpty());
-  if (words != std::vector{argument}) words.push_back(argument);
+  if (words != std::vector{argument}) words.insert(words.begin(), argument);
   return words;
 }
 
@@ -45,18 +45,26 @@ bool IsSourceName(const std::string& name) {
 
 std::vector<Path> NamedInputs(std::span<const std::string> arguments) {
   static const RE2 kBuilt(R"(.*\.(o|a|so|jar))");
-  static const RE2 kRead(R"re((?:<\s*["']?|\s@)(/[^\s;|&()<>"']+))re");
-  static const RE2 kDirectory(R"re(\s-L\s*["']?(/[^\s;|&()<>"']+))re");
-  static const RE2 kLibrary(R"(\s-l([\w+.-]+))");
-  const std::string text = fmt::format(" {}", fmt::join(arguments, " "));
-  std::set<std::string> names = Captures(text, kRead);
-  for (const std::string& word : AllWords(arguments)) {
-    if (word.starts_with('/') && (IsSourceName(word) || RE2::FullMatch(word, kBuilt))) {
-      names.insert(word);
-    }
+  static const RE2 kRedirected(R"re(<\s*(/[^\s;|&()<>"']+))re");
+  static const RE2 kRedirectedInQuotes(R"re(<\s*["'](/[^"']+))re");
+  std::set<std::string> names;
+  for (const std::string& argument : arguments) {
+    names.merge(Captures(argument, kRedirected));
+    names.merge(Captures(argument, kRedirectedInQuotes));
   }
-  const std::set<std::string> libraries = Captures(text, kLibrary);
-  for (const std::string& directory : Captures(text, kDirectory)) {
+  std::set<std::string> directories;
+  std::set<std::string> libraries;
+  std::string before;
+  for (const std::string& word : AllWords(arguments)) {
+    if (word.starts_with("@/")) names.insert(word.substr(1));
+    if (word.starts_with("-L/")) directories.insert(word.substr(2));
+    if (word.starts_with("-l")) libraries.insert(word.substr(2));
+    if (word.starts_with('/') && before == "-L") directories.insert(word);
+    if (word.starts_with('/') && (IsSourceName(word) || RE2::FullMatch(word, kBuilt)))
+      names.insert(word);
+    before = word;
+  }
+  for (const std::string& directory : directories) {
     for (const std::string& library : libraries) {
       for (const char* kind : {"a", "so"}) {
         names.insert(fmt::format("{}/lib{}.{}", directory, library, kind));

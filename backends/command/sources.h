@@ -12,7 +12,7 @@
 
 namespace winnow::command {
 
-// An argument's words, as a shell or an option parser might take it apart, and then the whole.
+// An argument, and then its words, as a shell or an option parser might take it apart.
 std::vector<std::string> WordsOf(const std::string& argument);
 
 // By its extension.

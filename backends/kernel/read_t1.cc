@@ -208,7 +208,8 @@ Status ReadKernel(const T1Field& specification, std::vector<Bindings> probes, Dr
 }  // namespace
 
 Status ReadT1File(const Path& path, Draft& draft) {
-  T1File file{path};
+  T1File file;
+  file.path = path;
   ASSIGN_OR_RETURN(file.text, ReadTextFile(path, kMaxBytes));
   ASSIGN_OR_RETURN(file.json, ParseJson(file.parser, file.text, path));
   const T1Field top(file);

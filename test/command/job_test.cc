@@ -117,7 +117,7 @@ TEST_F(CommandTest, WhatItsWordsTellAProgramToReadChangesTheEnvironment) {
         environment = {{ CPATH = "{0}/cpath" }}
         compile = ["true", "-I{0}/v{{X}}", "-isystem", "{0}/system", "main.c", "{0}/other/f.c",
                    "-L{0}/lib", "-lg", "@{0}/flags"]
-        run = ["sh", "-c", "cat < {0}/data >> {0}/v1/log"])",
+        run = ["sh", "-c", "cat < '{0}/data' >> '{0}/v1/log'"])",
                                root_.string())),
               OkStatus());
     return workload_->placements()[0].programs;

@@ -95,9 +95,9 @@ TEST_F(JobFile, WhatWouldNotFitIsRefused) {
               HasSubstr("at most 1000 constraints"));
   EXPECT_THAT(Read("[command]\n" + many(10'001, "k{} = 1\n")), HasSubstr("at most 10000 keys"));
   EXPECT_THAT(
-      Read("[parameters]\n" + many(4, "P{} = \"['x' * 999_000 + str(i) for i in range(50)]\"\n") +
+      Read("[parameters]\n" + many(7, "P{} = \"['x' * 999_000 + str(i) for i in range(24)]\"\n") +
            "[command]"),
-      HasSubstr("job.toml:4: parameters.P2: the parameters list over"));
+      HasSubstr("job.toml:7: parameters.P5: the parameters list over"));
 }
 
 TEST_F(JobFile, ASampleIsSeededAndObeysConstraints) {
