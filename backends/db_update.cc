@@ -1,6 +1,10 @@
 #include "backends/db_update.h"
 
+#include <fmt/format.h>
+
 #include <map>
+#include <utility>
+#include <vector>
 
 #include "backends/db_json.h"
 #include "backends/json_text.h"
@@ -8,63 +12,71 @@
 namespace winnow {
 namespace {
 
-using Node = nlohmann::ordered_json;
-
 // What a row has from the top of its file, unless it says otherwise.
 constexpr const char* kInherited[] = {"backend", "subject", "job", "tuned", "toolchain"};
 
-std::string Dump(const Node& node) {
-  return node.dump(-1, ' ', false, Node::error_handler_t::replace);
+// A row's own member or else its file's, as JSON.
+std::string Member(JsonNode row, JsonNode top, const char* key) {
+  JsonNode value;
+  const bool found =
+      row[key].get(value) == simdjson::SUCCESS || top[key].get(value) == simdjson::SUCCESS;
+  return found ? simdjson::minify(value) : "\"\"";
 }
 
-Node Member(const Node& row, const Node& top, const char* key) {
-  return row.value(key, top.value(key, Node("")));
+std::string KeyOf(JsonNode row, JsonNode top) {
+  return Member(row, top, "subject") + Member(row, top, "problem") +
+         Member(row, top, "device_class");
 }
 
-std::string KeyOf(const Node& row, const Node& top) {
-  Node key = Node::array();
-  for (const char* name : {"subject", "problem", "device_class"}) {
-    key.push_back(Member(row, top, name));
+bool Has(JsonNode node, const char* key) { return node[key].error() == simdjson::SUCCESS; }
+
+bool HasWinner(JsonNode row) { return row["winner"].is_object(); }
+
+// A row of the file `before`, as it must stand in the file `top`.
+std::string Moved(JsonNode row, JsonNode before, JsonNode top) {
+  std::string text = simdjson::minify(row);
+  for (const char* key : kInherited) {
+    if (Has(row, key) || !(Has(before, key) || Has(top, key))) continue;
+    text.insert(text.size() - 1, fmt::format(",\"{}\":{}", key, Member(row, before, key)));
   }
-  return Dump(key);
+  return text;
 }
-
-bool HasWinner(const Node& row) { return row.contains("winner") && !row["winner"].is_null(); }
 
 }  // namespace
 
 StatusOr<size_t> KeepJsonRows(std::string_view old, const Path& path, std::string& text) {
   if (old.find("\"winnow-tuning-db\"") == old.npos) return 0;
   RETURN_IF_ERROR(ParseDbJson(old, path).status());
-  ASSIGN_OR_RETURN(Node before, ParseJson(old, path));
-  ASSIGN_OR_RETURN(Node top, ParseJson(text, path));
-  if (!top.contains("format")) {
+  JsonParser parsers[2];
+  ASSIGN_OR_RETURN(const JsonNode before, ParseJson(parsers[0], old, path));
+  ASSIGN_OR_RETURN(const JsonNode top, ParseJson(parsers[1], text, path));
+  if (!Has(top, "format")) {
     return BadInput("{} is a tuning DB, and this job is no tune", path.string());
   }
-  Node rows = std::move(top["problems"]);
-  top.erase("problems");
-  std::map<std::string, size_t> places;
-  for (size_t at = 0; at < rows.size(); ++at) places.emplace(KeyOf(rows[at], top), at);
+  std::vector<std::string> rows;
+  std::map<std::string, std::pair<size_t, JsonNode>> places;
+  for (const JsonNode row : simdjson::dom::array(top["problems"])) {
+    places.try_emplace(KeyOf(row, top), rows.size(), row);
+    rows.push_back(simdjson::minify(row));
+  }
 
   size_t kept = 0;
-  for (Node& row : before["problems"]) {
+  for (const JsonNode row : simdjson::dom::array(before["problems"])) {
     if (!HasWinner(row)) continue;
     const auto place = places.find(KeyOf(row, before));
-    if (place != places.end() && HasWinner(rows[place->second])) continue;
-    for (const char* key : kInherited) {
-      Node value = Member(row, before, key);
-      if (value != Node("") || top.contains(key)) row[key] = std::move(value);
-    }
-    rows[place != places.end() ? place->second : rows.size()] = std::move(row);
+    if (place != places.end() && HasWinner(place->second.second)) continue;
+    (place != places.end() ? rows[place->second.first] : rows.emplace_back()) =
+        Moved(row, before, top);
     ++kept;
   }
   if (kept == 0) return 0;
 
-  text = Dump(top);
-  text.back() = ',';
-  text += "\"problems\":[\n";
-  for (const Node& row : rows) text += Dump(row) + (&row == &rows.back() ? "\n" : ",\n");
-  text += "]}\n";
+  text = "{";
+  for (const auto member : simdjson::dom::object(top)) {
+    if (member.key != "problems")
+      text += fmt::format("\"{}\":{},", member.key, simdjson::minify(member.value));
+  }
+  text += fmt::format("\"problems\":[\n{}\n]}}\n", fmt::join(rows, ",\n"));
   return kept;
 }
 

@@ -1,3 +1,4 @@
+// A target that includes this links simdjson::simdjson, whose flags decide the layout of a parser.
 #pragma once
 
 #include <simdjson.h>

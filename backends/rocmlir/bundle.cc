@@ -3,24 +3,29 @@
 #include <endian.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
-#include "backends/json_text.h"
 #include "core/compression.h"
 
 namespace winnow::rocmlir {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 constexpr const char* kManifest = "manifest.json.z";
 constexpr uint64_t kMostBytes = 256 << 20;
 
 // The manifest, if it lists one config and where its code is.
 StatusOr<Json> ParseManifest(const std::string& text) {
-  Json manifest = ParseJson(text, kManifest).value_or(Json());
+  constexpr int kMostDepth = 64;  // Copying or printing a value recurses.
+  bool shallow = true;
+  const auto watch = [&](int depth, auto /*event*/, const auto& /*value*/) {
+    return shallow = shallow && depth <= kMostDepth;
+  };
+  Json manifest = Json::parse(text, watch, /*allow_exceptions=*/false);
   const Json::json_pointer blob("/configs/0/blob");
-  if (manifest.contains(blob) && manifest[blob].is_string() && manifest["configs"].is_array() &&
-      manifest["configs"].size() == 1) {
+  if (shallow && manifest.contains(blob) && manifest[blob].is_string() &&
+      manifest["configs"].is_array() && manifest["configs"].size() == 1) {
     return manifest;
   }
   return Broken("a bundle's manifest does not list one compiled config");

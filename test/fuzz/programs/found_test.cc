@@ -27,16 +27,18 @@ TEST(Json, CommentsDoNotHideNesting) {
   const std::string deep = std::string(100'000, '[') + std::string(100'000, ']');
   for (const std::string comment : {"/* \" */", "/*/ \" */", "// \"\n"}) {
     const Path file = Saved("rows.json", "[" + comment + deep + "]");
-    EXPECT_THAT(Message(ReadSheet(file).status()), HasSubstr("nested over 64 deep")) << comment;
+    EXPECT_THAT(Message(ReadSheet(file).status()), HasSubstr("not valid JSON")) << comment;
   }
+  EXPECT_THAT(Message(ReadSheet(Saved("rows.json", deep)).status()),
+              HasSubstr("nested over 1023 deep"));
   EXPECT_FALSE(Bundles(R"({"configs": [{"blob": "a"}], "other": )" + deep + "}"));
 }
 
-TEST(Json, AnObjectOfVeryManyKeysIsRefusedBeforeItIsBuilt) {
+TEST(Json, AnObjectOfVeryManyKeysIsRefused) {
   std::string row = "{";
-  for (int key = 0; key < 10'000; ++key) row += fmt::format("\"k{}\": 1, ", key);
+  for (int key = 0; key < 16'384; ++key) row += fmt::format("\"k{}\": 1, ", key);
   EXPECT_THAT(Message(ReadSheet(Saved("rows.json", row + "\"last\": 1}")).status()),
-              HasSubstr("rows.json:1: an object in this JSON has over 10000 keys"));
+              HasSubstr("rows.json:1: a row can have at most 16384 cells"));
 }
 
 TEST(Profiles, ColumnsAreFoundWithoutQuotesAndAfterUnnamedOnes) {
