@@ -74,13 +74,20 @@ void Agenda::Reopen(Index index, bool thorough) {
 }
 
 void Agenda::TakeBack(Index index, uint64_t lease) {
-  if (HeldBy(index, lease)) Enqueue(index);
+  if (!HeldBy(index, lease)) return;
+  if (overdue_.erase(index) != 0) {
+    open_.erase(index);
+    dropped_ = true;
+  } else {
+    Enqueue(index);
+  }
 }
 
 void Agenda::Close(Index index, const pb::Result& result) {
   open_.erase(index);
   thorough_.erase(index);
   aside_.erase(index);
+  overdue_.erase(index);
   if (budget_) budget_->Observe(index, result);
 }
 
@@ -90,8 +97,15 @@ void Agenda::SetAside(Index index) {
 }
 
 Status Agenda::Review(Duration now) {
+  const bool was_late = budget_ && budget_->late();
+  RETURN_IF_ERROR(budget_ ? budget_->Review(now) : dealer_.Refill());
+  if (budget_ && budget_->late() && !was_late) GiveUpUntried();
   while (!queue_.empty() && !HeldBy(queue_.front(), kQueued)) queue_.pop_front();
-  return budget_ ? budget_->Review(now) : dealer_.Refill();
+  return OkStatus();
+}
+
+bool Agenda::IsOverdue(uint64_t lease) const {
+  return std::ranges::any_of(overdue_, [&](Index index) { return HeldBy(index, lease); });
 }
 
 bool Agenda::HeldBy(Index index, uint64_t lease) const {
@@ -104,7 +118,8 @@ bool Agenda::dealt() const {
 }
 
 uint64_t Agenda::remaining() const {
-  if (budget_) return std::max<uint64_t>(open_.size(), budget_->remaining());
+  if (budget_)
+    return std::max<uint64_t>(open_.size(), std::min(budget_->remaining(), budget_->untried()));
   return open_.size() + dealer_.remaining() - std::min(dealer_.remaining(), settled_ahead_);
 }
 
@@ -119,9 +134,19 @@ bool Agenda::IsUntouched(Index index) {
 }
 
 void Agenda::Enqueue(Index index) {
+  overdue_.erase(index);
   const bool aside = aside_.contains(index);
   open_[index] = aside ? kAside : kQueued;
   if (!aside) queue_.push_back(index);
+}
+
+// One whose heat was retracted may be the best, and a suspect has to be cleared.
+void Agenda::GiveUpUntried() {
+  for (const auto& [index, lease] : absl::btree_map<Index, uint64_t>(open_)) {
+    if (aside_.contains(index) || !store_.Result(contest_, index).attempts().empty()) continue;
+    overdue_.insert(index);
+    TakeBack(index, kQueued);
+  }
 }
 
 void Agenda::Give(Index index, pb::Lease& lease) {

@@ -46,13 +46,16 @@ class Agenda {
   Status Review(Duration now);
 
   const History& history() const { return history_; }
+  const std::optional<Budget>& budget() const { return budget_; }
+  // The lease holds candidates for which the budget no longer has time.
+  bool IsOverdue(uint64_t lease) const;
   bool HeldBy(Index index, uint64_t lease) const;
   // Nothing is left to deal, though leases may still hold candidates.
   bool dealt() const;
   bool finished() const { return dealt() && open_.empty(); }
   // More may turn up without any result coming in.
   bool searching() const { return !budget_ && !dealer_.exhausted(); }
-  bool partial() const { return budget_ && budget_->partial(); }
+  bool partial() const { return dropped_ || (budget_ && budget_->partial()); }
   // About how many have no outcome, and how many of those no lease holds.
   uint64_t remaining() const;
   uint64_t undealt() const;
@@ -66,6 +69,7 @@ class Agenda {
 
   bool IsUntouched(Index index);
   void Enqueue(Index index);
+  void GiveUpUntried();
 
   Store& store_;
   const uint64_t contest_;
@@ -76,6 +80,9 @@ class Agenda {
   std::deque<Index> queue_;                // Those that are kQueued, among some that no longer are.
   absl::flat_hash_set<Index> thorough_;
   absl::flat_hash_set<Index> aside_;
+  // Were out when the time ran out, and are not dealt again if they come back.
+  absl::flat_hash_set<Index> overdue_;
+  bool dropped_ = false;    // One has.
   uint64_t settled_ahead_;  // Have an outcome, and the dealer has yet to come to them.
 };
 

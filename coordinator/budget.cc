@@ -9,6 +9,14 @@ namespace winnow {
 namespace {
 
 constexpr uint64_t kBatches = 40;  // How often the search gets to learn.
+// The most that a final and one heat may take, as parts of a problem's time.
+constexpr int kFinalsPart = 4;
+constexpr int kHeatsPart = 8;
+
+// A final warms up for a moment, and gives up to eight configs a dozen turns.
+Duration UsualFinal(const pb::Contest& contest) {
+  return std::chrono::milliseconds(100) + 100 * Duration(contest.leader_ps() / 1000);
+}
 
 std::vector<Index> Pool(const pb::Problem& problem) {
   return {problem.only().begin(), problem.only().end()};
@@ -52,13 +60,20 @@ Status Budget::Review(Duration now) {
   // A recording's time passes only on its device.
   const Duration on_each_card(contest_.tally().device_ns() / std::max(contest_.cards_size(), 1));
   spent_ = std::max(now - started_, on_each_card);
+  const Duration for_heats = time_ - std::min(time_ / kFinalsPart, UsualFinal(contest_));
   // However short the time, it goes on until there is something to call the winner.
-  const bool late = spent_ >= time_ && CountOf(contest_.tally(), pb::OK) > 0;
-  if (over_ || !(late || (configs_ != 0 && paid() >= configs_))) return OkStatus();
+  late_ |= spent_ >= for_heats && CountOf(contest_.tally(), pb::OK) > 0;
+  if (over_ || !(late_ || (configs_ != 0 && paid() >= configs_))) return OkStatus();
   ASSIGN_OR_RETURN(const std::vector<Index> untried, search_.Next(1));
   over_ = true;
   partial_ = !untried.empty();
   return OkStatus();
+}
+
+Duration Budget::AllowanceIn(const pb::Lease& lease) const {
+  if (time_ == Duration::max()) return Duration(0);
+  const bool final = lease.purpose() == pb::Lease::FINAL;
+  return std::max(time_ / (final ? kFinalsPart * lease.indices_size() : kHeatsPart), Duration(1));
 }
 
 uint64_t Budget::remaining() const {
@@ -67,6 +82,10 @@ uint64_t Budget::remaining() const {
   if (spent_ <= Duration(0) || spent_ >= time_) return 0;
   return static_cast<uint64_t>(static_cast<double>(paid()) *
                                (Seconds(time_) / Seconds(spent_) - 1));
+}
+
+uint64_t Budget::untried() const {
+  return space_.size() - std::min<uint64_t>(space_.size(), Total(contest_.tally()));
 }
 
 uint64_t Budget::paid() const { return Total(contest_.tally()) - contest_.tally().reused(); }

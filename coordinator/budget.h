@@ -7,8 +7,7 @@
 #include "core/space.h"
 #include "core/status.h"
 #include "core/units.h"
-#include "proto/job.pb.h"
-#include "proto/records.pb.h"
+#include "proto/protocol.pb.h"
 
 namespace winnow {
 
@@ -32,10 +31,16 @@ class Budget {
   // Ends the dealing if the time is up, or the configs are all paid for.
   Status Review(Duration now);
   bool over() const { return over_; }
+  // What is left of the time is for the final, so heats that have not begun should not.
+  bool late() const { return late_; }
+  // The device time that each config of the lease may take, or 0 if there is no limit.
+  Duration AllowanceIn(const pb::Lease& lease) const;
   // Once over: whether configs were left untried.
   bool partial() const { return partial_; }
   // How many it expects to pay for still, those that are open included.
   uint64_t remaining() const;
+  // At most so many configs have no outcome.
+  uint64_t untried() const;
 
  private:
   uint64_t paid() const;
@@ -47,6 +52,7 @@ class Budget {
   const Space space_;
   Search search_;
   Duration spent_{0};
+  bool late_ = false;
   bool over_ = false;
   bool partial_ = false;
 };

@@ -2,268 +2,188 @@
 
 #include <algorithm>
 
-#include "coordinator/scorer.h"
-#include "core/shortlist.h"
-#include "proto/listing.h"
-#include "proto/measurement.h"
 #include "proto/outcome.h"
 
 namespace winnow {
-namespace {
-
-// Each of their turns starts an outside driver.
-constexpr size_t kMostListedFinalists = 4;
-
-}  // namespace
 
 Contest::Contest(Store& store, JobAccount& account, Space space, pb::Contest record)
-    : store_(store),
-      account_(account),
-      stand_in_(space),
-      space_(std::move(space)),
-      record_(std::move(record)),
-      ledger_(store, account, record_),
-      suspects_(record_.suspicion(), *account.status.mutable_record()) {}
+    : field_(store, account, std::move(record)),
+      policy_(Policy::For(field_, std::move(space))),
+      inquest_(field_, *policy_) {}
 
 bool Contest::restless() const {
-  if (!active() || unlisted()) return false;
-  const bool heats = record_.phase() == pb::Contest::HEATS && !called_off();
-  if (heats && !agenda_->finished()) return agenda_->searching();
-  return leases_.empty() && finalists_.empty();
+  if (!active() || !policy_->knows_space()) return false;
+  return in_heats() && !agenda().finished() ? agenda().searching() : quiet();
 }
 
-void Contest::Begin(Duration now, const pb::Contest* similar) {
-  begun_ = now;
-  similar_ = similar;
-  LoadSpace();
-  agenda_ = std::make_unique<Agenda>(store_, account_.job, record_, space_, now);
-  record_.set_previous_job(agenda_->history().latest_job());
-  if (const std::optional<Index> incumbent = SeatIncumbent()) agenda_->Favour(*incumbent);
-  if (similar != nullptr && similar->has_leader()) {
-    const std::optional<Index> favourite =
-        listed() ? space_.IndexOf(NamedConfig(space_, *similar, similar->leader()))
-                 : similar->leader();
-    if (favourite) agenda_->Favour(*favourite);
-  }
-  for (const Index index : suspects_.All()) {
-    if (index != Suspects::kFinal) agenda_->SetAside(index);
-  }
+bool Contest::unattended() const {
+  return active() && field_.leases().empty() && in_heats() && !agenda().dealt();
+}
+
+bool Contest::IsOverdue(uint64_t lease) const { return active() && agenda().IsOverdue(lease); }
+
+void Contest::Found() {
+  policy_->Found();
+  field_.store().Add(record(), LineageOf(field_.job(), record()));
+}
+
+void Contest::Begin(Duration now, const pb::Contest* previous) {
+  policy_->Begin(now, previous);
+  inquest_.Begin();
+}
+
+std::optional<pb::Lease> Contest::GrantUrgent(const Demand& demand, const Roster& roster) {
+  std::optional<pb::Lease> lease =
+      demand.suspect ? inquest_.DealSuspect(demand) : inquest_.DealRetrial(demand, roster);
+  if (lease) return Issue(*std::move(lease), demand.card);
+  return demand.suspect ? std::nullopt : GrantFinal(demand, roster, /*idle=*/false);
+}
+
+std::optional<pb::Lease> Contest::GrantFinal(const Demand& demand, const Roster& roster,
+                                             bool idle) {
+  if (!field_.final_waits() || inquest_.suspects_final()) return std::nullopt;
+  if (!policy_->GivesFinal(demand.card, roster, idle)) return std::nullopt;
+  return Issue(field_.FinalLease(demand.lease), demand.card);
 }
 
 StatusOr<std::optional<pb::Lease>> Contest::Grant(const Demand& demand, size_t cards) {
-  if (awaits_final()) return Issue(FinalLease(demand), demand);
-  RETURN_IF_ERROR(fault_);
-  if (listed()) return GrantBatch(demand, cards);
-  pb::Lease lease;
-  lease.set_id(demand.lease);
-  if (record_.phase() == pb::Contest::HEATS && !agenda_->dealt()) {
-    size_t most = suspects_.Limit(demand.most);
-    // Leases shrink toward the end, so that no card idles behind another.
-    if (cards > 1) most = std::clamp<size_t>(agenda_->undealt() / (2 * cards), 1, most);
-    RETURN_IF_ERROR(agenda_->Fill(lease, most, demand.slots));
-    suspects_.Dealt(lease.indices_size());
-    lease.set_purpose(purpose());
-    lease.set_closing(agenda_->undealt() <= (cards - 1) * most);
-  }
-  if (lease.indices().empty()) return std::nullopt;
-  return Issue(std::move(lease), demand);
-}
-
-pb::Lease Contest::FinalLease(const Demand& demand) const {
-  pb::Lease lease;
-  lease.set_id(demand.lease);
-  lease.set_purpose(pb::Lease::FINAL);
-  lease.mutable_indices()->Add(finalists_.begin(), finalists_.end());
-  if (record_.incumbent().has_index()) lease.set_incumbent(record_.incumbent().index());
-  return lease;
-}
-
-pb::Lease Contest::Issue(pb::Lease lease, const Demand& demand) {
-  if (lease.purpose() != pb::Lease::FINAL && record_.has_leader())
-    lease.set_leader(record_.leader());
-  if (listed()) Describe(lease);
-  lease.set_job(record_.job());
-  lease.set_contest(record_.id());
-  lease.set_problem(record_.problem());
-  lease.set_card(demand.card);
-  lease.set_card_number(CardNumber(demand.card));
-  lease.set_priority(account_.status.record().priority());
-  Hold(lease);
-  return lease;
-}
-
-void Contest::Hold(const pb::Lease& lease) {
-  leases_[lease.id()] = {.indices = {lease.indices().begin(), lease.indices().end()},
-                         .card = lease.card_number(),
-                         .final = lease.purpose() == pb::Lease::FINAL,
-                         .alone = lease.alone()};
-  changed_ |= account_.shares_fate;
+  RETURN_IF_ERROR(policy_->fault());
+  if (!in_heats()) return std::nullopt;
+  ASSIGN_OR_RETURN(std::optional<pb::Lease> lease, policy_->Deal(demand, cards, inquest_.cap()));
+  if (!lease) return std::nullopt;
+  inquest_.Dealt(lease->indices_size());
+  return Issue(*std::move(lease), demand.card);
 }
 
 void Contest::Adopt(const pb::Lease& lease) {
-  Hold(lease);
-  const bool final = lease.purpose() == pb::Lease::FINAL;
-  if (!final) agenda_->Adopt(lease);
-  if (lease.alone() || suspects_.empty()) return;
-  // Its worker was only out of reach.
-  changed_ = true;
-  if (final) {
-    suspects_.Excuse(Suspects::kFinal);
-    return;
-  }
-  for (const Index index : lease.indices()) {
-    if (suspects_.Excuse(index)) agenda_->PutBack(index);
-  }
+  field_.Hold(lease);
+  if (lease.purpose() != pb::Lease::FINAL) field_.agenda().Adopt(lease);
+  changed_ |= inquest_.Adopt(lease) || field_.account().shares_fate;
 }
 
 StatusOr<bool> Contest::Review(Duration now) {
-  RETURN_IF_ERROR(fault_);
-  if (unlisted()) return false;
-  RETURN_IF_ERROR(JudgeFinal());
-  RETURN_IF_ERROR(agenda_->Review(now));
-  if (record_.phase() == pb::Contest::HEATS && !agenda_->finished() && !called_off()) return false;
-  // A lease may still find that its last heats drifted.
-  if (!leases_.empty() || !finalists_.empty()) return false;
-  if (agenda_->partial()) record_.set_partial(true);
-  if (account_.job.kind() == pb::Job::TUNE) {
-    Judge();
-  } else if (account_.job.kind() == pb::Job::BENCH) {
-    std::vector<Index> contenders = NextFinalOfBench(store_, account_, record_);
-    Enter(contenders.empty() ? pb::Contest::DONE : pb::Contest::FINAL);
-    finalists_ = std::move(contenders);
-  } else {
-    Enter(pb::Contest::DONE);
+  RETURN_IF_ERROR(policy_->fault());
+  if (!policy_->knows_space()) return false;
+  if (Status verdict = inquest_.JudgeFinal(); !verdict.ok()) {
+    changed_ = true;
+    return verdict;
   }
+  RETURN_IF_ERROR(field_.agenda().Review(now));
+  // A lease that is out may still find that its last heats drifted.
+  if ((in_heats() && !agenda().finished()) || !quiet()) return false;
+  if (agenda().partial()) field_.record().set_partial(true);
+  policy_->Judge();
+  changed_ = true;
   return true;
 }
 
-void Contest::Apply(const pb::Entry& entry, const Roster& roster) {
+void Contest::Apply(pb::Entry& entry, const Roster& roster) {
   if (done()) return;
   changed_ = true;
-  ledger_.Charge(entry);
-  if (entry.has_listing() && !TakeListing(entry)) return;
-  if (entry.has_batch() && record_.has_listing())
-    record_.mutable_listing()->set_batch(entry.batch());
+  field_.ledger().Charge(entry);
+  if (!policy_->Receive(entry)) return;
   if (entry.has_ranking()) {
     ApplyFinal(entry, roster);
     return;
   }
-  const bool current = leases_.contains(entry.lease());
   // A heat in the same entry as the drift that voids it was taken before the drift was seen.
   for (const pb::Entry::Finding& finding : entry.findings()) {
-    if (finding.index() >= size()) continue;
-    if (!Hear(listed() ? Completed(finding) : finding, entry.lease(), current, roster)) continue;
-    if (record_.phase() == pb::Contest::FINAL) Enter(pb::Contest::HEATS);
+    const bool recorded =
+        finding.index() < policy_->size() && inquest_.Hear(finding, entry.lease(), roster);
+    if (recorded && field_.in(pb::Contest::FINAL)) field_.Enter(pb::Contest::HEATS);
   }
-  if (record_.phase() != pb::Contest::HEATS) return;
+  if (!field_.in(pb::Contest::HEATS)) return;
   for (const Index index : entry.drifted()) {
-    Reopen(index, "the card's speed drifted while it was timed", /*thorough=*/false);
+    field_.Reopen(index, "the card's speed drifted while it was timed", /*thorough=*/false);
   }
   if (!active()) return;
-  for (const Index index : entry.handed_back()) agenda_->TakeBack(index, entry.lease());
+  for (const Index index : entry.handed_back()) field_.agenda().TakeBack(index, entry.lease());
 }
 
 void Contest::Release(uint64_t lease) {
-  const auto released = leases_.extract(lease);
-  if (!released || !active()) return;
-  for (const Index index : released.mapped().indices) agenda_->TakeBack(index, lease);
-  changed_ |= record_.has_suspicion();
+  field_.Release(lease);
+  changed_ |= record().has_suspicion();
 }
 
-size_t Contest::Unfinished(uint64_t lease) const {
-  const auto found = leases_.find(lease);
-  if (found == leases_.end() || !active()) return 0;
-  return std::ranges::count_if(found->second.indices,
-                               [&](Index index) { return agenda_->HeldBy(index, lease); });
+bool Contest::Blame(uint64_t lease, const Loss& loss) {
+  changed_ = true;
+  return inquest_.Blame(lease, loss);
+}
+
+bool Contest::BlameCrash(const Loss& loss) {
+  if (!record().has_suspicion()) return false;
+  changed_ = true;
+  return inquest_.BlameCrash(loss);
+}
+
+bool Contest::Redo(const pb::Entry::Taint& taint) {
+  bool any = false;
+  for (const Index index : taint.indices()) {
+    if (field_.ledger().RetractFrom(taint.card_number(), index, "its card was found to be sick")) {
+      field_.Requeue(index, /*thorough=*/false);
+      any = true;
+    }
+  }
+  if (!any) return false;
+  const bool was_done = done();
+  policy_->ForgetFinals();
+  field_.Enter(pb::Contest::HEATS);
+  changed_ = true;
+  return was_done;
 }
 
 void Contest::Abandon() {
   if (done()) return;
-  record_.set_partial(true);
-  Enter(pb::Contest::DONE);
+  field_.record().set_partial(true);
+  field_.Enter(pb::Contest::DONE);
+  changed_ = true;
 }
 
 void Contest::Save() {
   if (!std::exchange(changed_, false)) return;
-  if (record_.has_listing()) NameMentioned();
-  if (active()) record_.set_resume_from(agenda_->floor());
-  StoreSuspicion();
-  store_.Put(record_);
+  pb::Contest& record = field_.record();
+  if (active()) record.set_resume_from(agenda().floor());
+  if (done() && record.ended_unix_ms() == 0) record.set_ended_unix_ms(field_.account().unix_ms);
+  policy_->Saving();
+  inquest_.Saving();
+  field_.store().Put(record);
+}
+
+pb::Lease Contest::Issue(pb::Lease lease, const std::string& card) {
+  lease.set_job(record().job());
+  lease.set_contest(record().id());
+  lease.set_problem(record().problem());
+  lease.set_card(card);
+  lease.set_card_number(CardNumber(card));
+  const JobAccount& account = field_.account();
+  lease.set_priority(account.status.record().priority());
+  lease.set_submitter(account.status.record().submitter());
+  policy_->Describe(lease);
+  field_.Hold(lease);
+  changed_ |= account.shares_fate;
+  return lease;
 }
 
 uint32_t Contest::CardNumber(const std::string& card) {
-  const auto number = std::ranges::find(record_.cards(), card) - record_.cards().begin();
-  if (number == record_.cards_size()) {
-    record_.add_cards(card);
+  const auto number = std::ranges::find(record().cards(), card) - record().cards().begin();
+  if (number == record().cards_size()) {
+    field_.record().add_cards(card);
     changed_ = true;
   }
   return number;
 }
 
-std::optional<pb::Result> Contest::Record(const pb::Entry::Finding& finding, bool current) {
-  std::optional<pb::Result> result = ledger_.Record(finding, current);
-  if (!result) return std::nullopt;
-  suspects_.Acquit(finding.index());
-  disputes_.erase(finding.index());
-  if (active()) agenda_->history().NoteStaleness(finding.index(), *result, record_);
-  if (active()) agenda_->Close(finding.index(), *result);
-  return result;
-}
-
-void Contest::Reopen(Index index, std::string_view reason, bool thorough) {
-  if (ledger_.Retract(index, reason)) Requeue(index, thorough);
-}
-
-void Contest::Requeue(Index index, bool thorough) {
-  record_.set_resume_from(std::min(record_.resume_from(), index));
-  if (active()) agenda_->Reopen(index, thorough);
-}
-
 void Contest::ApplyFinal(const pb::Entry& entry, const Roster& roster) {
-  suspects_.Acquit(Suspects::kFinal);
-  if (record_.phase() != pb::Contest::FINAL) return;
-  // Without one of its finalists, the field is chosen anew and the next best moves up.
+  inquest_.FinalReturned();
+  if (!field_.in(pb::Contest::FINAL)) return;
+  // Without one of its finalists, they are chosen anew and the next best moves up.
   bool stands = !entry.ranking().places().empty();
   for (const pb::Entry::Finding& finding : entry.findings()) {
-    const std::optional<pb::Result> result = Hear(finding, entry.lease(), /*current=*/true, roster);
+    const std::optional<pb::Result> result = inquest_.Hear(finding, entry.lease(), roster);
     stands = stands && result && !Deciding(*result)->has_failure();
   }
-  if (account_.job.kind() == pb::Job::BENCH) {
-    if (stands) AddMeasurements(entry.ranking(), record_);
-    Enter(pb::Contest::HEATS);
-    return;
-  }
-  if (stands) *record_.mutable_ranking() = entry.ranking();
-  Enter(stands ? pb::Contest::DONE : pb::Contest::HEATS);
-}
-
-void Contest::Judge() {
-  if (listed() && LookAgain()) return;
-  Shortlist shortlist;
-  store_.ForEachResult(record_.id(), [&](Index index, const pb::Result& result) {
-    const pb::Attempt* heat = StandingHeat(result);
-    if (heat != nullptr && !Deciding(result)->has_failure()) shortlist.Add(ToEntry(index, *heat));
-  });
-  const std::vector<Index> reopened = listed() ? std::vector<Index>() : shortlist.reopen();
-  for (const Index index : reopened) {
-    Reopen(index, "the time that it was stopped against no longer stands", /*thorough=*/true);
-  }
-  std::vector<Index> finalists = shortlist.finalists();
-  if (listed()) finalists.resize(std::min(finalists.size(), kMostListedFinalists));
-  if (!reopened.empty() || !AddIncumbent(finalists)) {
-    Enter(pb::Contest::HEATS);
-  } else {
-    Enter(finalists.empty() ? pb::Contest::DONE : pb::Contest::FINAL);
-    finalists_ = std::move(finalists);
-  }
-}
-
-void Contest::Enter(pb::Contest::Phase phase) {
-  record_.set_phase(phase);
-  changed_ = true;
-  finalists_.clear();
-  NoteWinner();
-  if (done()) agenda_.reset();
+  const bool over = stands && policy_->TakeFinal(entry.ranking());
+  field_.Enter(over ? pb::Contest::DONE : pb::Contest::HEATS);
 }
 
 }  // namespace winnow

@@ -48,8 +48,10 @@ bool Retrial::Suits(const std::string& card, const Roster& roster) const {
 }
 
 bool EndsInFaultOnCard(const pb::Entry::Finding& finding) {
-  return !finding.attempts().empty() && finding.attempts().rbegin()->failure().on_card() &&
-         finding.attempts().rbegin()->reused_from() == 0;
+  if (finding.attempts().empty()) return false;
+  const pb::Attempt& last = *finding.attempts().rbegin();
+  return last.failure().on_card() && last.reused_from() == 0 &&
+         last.purpose() != pb::Attempt::CHECK;
 }
 
 std::optional<Retrial> Weigh(pb::Entry::Finding& finding, const pb::Result& earlier,

@@ -37,6 +37,7 @@ struct Retrial {
   Venue venue = Venue::kElsewhere;
 };
 
+// A case that fails has not ended before its rerun has.
 bool EndsInFaultOnCard(const pb::Entry::Finding& finding);
 
 // Weighs a finding against the candidate's earlier attempts. Returns the next step, or nothing if

@@ -5,18 +5,15 @@
 #include "proto/outcome.h"
 
 namespace winnow {
-namespace {
 
-size_t TurnsFor(const pb::Job& job) {
-  // Each problem's part of a time budget is counted from its start, so it gets all cards at once.
-  if (job.options().budget_ns() != 0) return 0;
-  return job.kind() != pb::Job::SWEEP && !job.space().listed() ? 4 : 1;
-}
-
-}  // namespace
-
+// Each problem's part of a time budget is counted from its start, so it gets all cards at once.
 Division::Division(const pb::Job& job, std::vector<std::unique_ptr<Contest>> contests)
-    : hinted_(job.kind() == pb::Job::TUNE), turns_(TurnsFor(job)), contests_(std::move(contests)) {
+    : turns_(job.options().budget_ns() != 0 ? 0 : contests.front()->policy().at_once()),
+      contests_(std::move(contests)) {
+  for (const auto& contest : contests_) {
+    if (contest->done()) NoteDone(*contest);
+  }
+  unbegun_ = contests_.size() - done_;
   SkipBegun();
 }
 
@@ -32,17 +29,15 @@ bool Division::Admits(const pb::Answer::Device& device) const {
 bool Division::restless() const { return std::ranges::any_of(active_, &Contest::restless); }
 
 uint64_t Division::remaining() const {
-  uint64_t begun = 0;
-  uint64_t whole = 0;  // Of those begun.
+  uint64_t whole = done_candidates_;  // Of those begun.
   uint64_t remaining = 0;
-  for (const auto& contest : contests_) {
-    if (!contest->active() && !contest->done()) continue;
+  for (const Contest* contest : active_) {
     const uint64_t own = contest->active() ? contest->agenda().remaining() : 0;
-    ++begun;
     whole += own + Total(contest->record().tally());
     remaining += own;
   }
-  return begun == 0 ? 0 : remaining + whole / begun * (contests_.size() - begun);
+  const uint64_t begun = done_ + active_.size();
+  return begun == 0 || next_ == contests_.size() ? remaining : remaining + whole / begun * unbegun_;
 }
 
 StatusOr<std::optional<pb::Lease>> Division::Grant(const Demand& demand, Turns& turns,
@@ -50,10 +45,7 @@ StatusOr<std::optional<pb::Lease>> Division::Grant(const Demand& demand, Turns& 
   const auto spent = [](const Contest* one) { return !one->active() || one->agenda().dealt(); };
   for (Contest* contest : active_) {
     if (!contest->active()) continue;
-    std::optional<pb::Lease> lease =
-        demand.suspect ? contest->GrantSuspect(demand) : contest->GrantRetrial(demand, roster);
-    if (lease) return lease;
-    if (!demand.suspect && contest->awaits_final()) return contest->Grant(demand, 1);
+    if (std::optional<pb::Lease> lease = contest->GrantUrgent(demand, roster)) return lease;
   }
   if (demand.suspect) return std::nullopt;
   std::erase_if(turns, spent);
@@ -83,6 +75,9 @@ StatusOr<std::optional<pb::Lease>> Division::Grant(const Demand& demand, Turns& 
     turns.push_back(contest);
     return lease;
   }
+  for (Contest* contest : active_) {
+    if (auto lease = contest->GrantFinal(demand, roster, /*idle=*/true)) return lease;
+  }
   return std::nullopt;
 }
 
@@ -99,6 +94,7 @@ size_t Division::WaitingSuspects() const {
 
 void Division::Revive(Contest& contest) {
   std::erase(active_, &contest);
+  ++unbegun_;
   next_ = std::min<size_t>(next_, contest.record().problem());
 }
 
@@ -109,7 +105,10 @@ StatusOr<bool> Division::Review(Duration now) {
     ASSIGN_OR_RETURN(const bool changed, contest->Review(now));
     moved |= changed;
   }
-  for (Contest* contest : active_) contest->Save();
+  for (Contest* contest : active_) {
+    contest->Save();
+    if (contest->done()) NoteDone(*contest);
+  }
   std::erase_if(active_, [](const Contest* contest) { return contest->done(); });
   SkipBegun();
   return moved;
@@ -117,9 +116,15 @@ StatusOr<bool> Division::Review(Duration now) {
 
 void Division::Begin(Contest& contest, Duration now) {
   const uint32_t problem = contest.record().problem();
-  contest.Begin(now, hinted_ && problem > 0 ? &contests_[problem - 1]->record() : nullptr);
+  contest.Begin(now, problem > 0 ? &contests_[problem - 1]->record() : nullptr);
   active_.push_back(&contest);
+  --unbegun_;
   SkipBegun();
+}
+
+void Division::NoteDone(const Contest& contest) {
+  ++done_;
+  done_candidates_ += Total(contest.record().tally());
 }
 
 void Division::SkipBegun() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -34,6 +35,8 @@ class Division {
   bool restless() const;
   // About how many candidates have no outcome.
   uint64_t remaining() const;
+  // How many of those one card may take on, and still leave the others enough to end together.
+  uint64_t reach() const { return remaining() / (2 * std::max<size_t>(cards, 1) - 1); }
 
   // Nothing if it has none to give now.
   StatusOr<std::optional<pb::Lease>> Grant(const Demand& demand, Turns& turns, Duration now);
@@ -49,13 +52,17 @@ class Division {
 
  private:
   void Begin(Contest& contest, Duration now);
+  void NoteDone(const Contest& contest);
   void SkipBegun();
 
-  const bool hinted_;  // Whether one problem's leader goes first in the next.
   const size_t turns_;
   std::vector<std::unique_ptr<Contest>> contests_;
   std::vector<Contest*> active_;
   size_t next_ = 0;  // The first that is neither active nor done.
+  // For estimating what is left without a look at every contest.
+  size_t unbegun_ = 0;
+  uint64_t done_ = 0;
+  uint64_t done_candidates_ = 0;
 };
 
 }  // namespace winnow

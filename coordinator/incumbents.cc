@@ -58,9 +58,7 @@ Incumbents::~Incumbents() = default;
 std::optional<Index> Incumbents::Seat(Store& store, const pb::Job& job, const Space& space,
                                       pb::Contest& contest) {
   // One config that was asked for by name is all that should run.
-  if (job.kind() != pb::Job::TUNE || job.problems(contest.problem()).only_size() == 1) {
-    return std::nullopt;
-  }
+  if (job.problems(contest.problem()).only_size() == 1) return std::nullopt;
   if (!contest.has_incumbent()) {
     std::optional<pb::Incumbent> found = FromDb(store, job, contest);
     if (!found) found = FromLastJob(store, job, contest);

@@ -4,9 +4,9 @@
 
 namespace winnow {
 
-Isolation::Turn Isolation::TurnOf(WorkerId worker, const std::string& card, const OpenJob& job,
+Isolation::Turn Isolation::TurnOf(WorkerId worker, const std::string& card, OpenJob& job,
                                   bool idle) {
-  const uint64_t id = job.record().id();
+  const uint64_t id = job.id();
   if (const auto cell = cells_.find(worker); cell != cells_.end()) {
     const bool its_turn = idle && cell->second.job == id && cell->second.card == card;
     return its_turn ? Turn::kSuspect : Turn::kWait;

@@ -15,7 +15,7 @@ class Isolation {
   enum class Turn { kUsual, kWait, kSuspect };
 
   // What a card that wants a lease may have of this job. `idle` is whether its worker holds none.
-  Turn TurnOf(WorkerId worker, const std::string& card, const OpenJob& job, bool idle);
+  Turn TurnOf(WorkerId worker, const std::string& card, OpenJob& job, bool idle);
 
   // The worker has a lease that must stay its only one.
   void Begin(WorkerId worker, uint64_t lease) { cells_[worker] = {.lease = lease}; }

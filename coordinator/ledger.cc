@@ -11,52 +11,58 @@ constexpr uint64_t kMaxArtifactBytes = uint64_t{1} << 30;  // Of one job.
 constexpr int kMaxNews = 1000;
 constexpr int kMaxDisqualified = 8;
 
-bool WasReportedAhead(const pb::Entry::Finding& finding) {
-  return finding.attempts_size() == 2 && IsSureFailure(finding.attempts(0)) &&
-         finding.attempts(1).purpose() == pb::Attempt::RERUN;
+// Watchers hear of such a failure at once, and not again after its rerun or retrial.
+bool IsAnnounced(const pb::Attempt& attempt) {
+  return attempt.purpose() == pb::Attempt::CHECK && IsSureFailure(attempt);
 }
 
 }  // namespace
 
-std::optional<pb::Result> Ledger::Record(const pb::Entry::Finding& finding, bool current) {
+bool Ledger::Accepts(const pb::Result& result, const pb::Attempt& attempt, Say say) {
+  const pb::Attempt* deciding = Deciding(result);
+  switch (attempt.purpose()) {
+    case pb::Attempt::CHECK:
+      return deciding == nullptr;
+    case pb::Attempt::RERUN:
+      return deciding != nullptr && deciding == &*result.attempts().rbegin() &&
+             IsAnnounced(*deciding) && deciding->card() == attempt.card();
+    case pb::Attempt::FINAL:
+      return deciding != nullptr && !deciding->has_failure();
+    default:
+      break;
+  }
+  if (deciding == nullptr) return true;
+  const bool improves =
+      say == Say::kAnyCard || (say == Say::kOwnCard && attempt.card() == deciding->card());
+  return !deciding->has_failure() && (attempt.has_failure() || improves);
+}
+
+std::optional<pb::Result> Ledger::Record(const pb::Entry::Finding& finding, Say say) {
   if (finding.attempts().empty()) return std::nullopt;
   pb::Result result = store_.Result(contest_.id(), finding.index());
-  if (!Accepts(result, finding.attempts(0), current)) return std::nullopt;
+  if (!Accepts(result, finding.attempts(0), say)) return std::nullopt;
+  const bool announced = std::ranges::any_of(result.attempts(), IsAnnounced);
   Recount(result, -1);
-  result.mutable_attempts()->MergeFrom(finding.attempts());
-  KeepArtifacts(finding, result);
+  const bool kept = finding.artifacts().empty() || KeepArtifacts(finding, result);
+  for (const pb::Attempt& attempt : finding.attempts()) {
+    pb::Attempt& added = *result.add_attempts() = attempt;
+    if (!kept) added.clear_has_artifacts();
+  }
   Recount(result, +1);
   store_.Put(contest_.id(), finding.index(), result);
+  ++revision_;
 
   const pb::Attempt* deciding = Deciding(result);
   if (deciding == nullptr) return std::nullopt;
-  if (account_.job.kind() != pb::Job::SWEEP) {
+  if (deciding->purpose() == pb::Attempt::HEAT || deciding->purpose() == pb::Attempt::FINAL) {
     Rank(finding.index(), *deciding);
-  } else if (IsFailing(OutcomeOf(*deciding)) && !WasReportedAhead(finding) &&
-             account_.news.size() < kMaxNews) {
+  } else if (IsFailing(OutcomeOf(*deciding)) && !announced && account_.news.size() < kMaxNews) {
     pb::Progress::FailedCase& failed = *account_.news.Add();
     failed.set_problem(contest_.problem());
     failed.set_index(finding.index());
     *failed.mutable_result() = result;
   }
   return result;
-}
-
-void Ledger::MakeWayFor(const pb::Entry::Finding& finding) {
-  if (!WasReportedAhead(finding)) return;
-  pb::Result result = store_.Result(contest_.id(), finding.index());
-  if (result.attempts().empty()) return;
-  const pb::Attempt& last = *result.attempts().rbegin();
-  if (last.purpose() != pb::Attempt::CHECK || !IsSureFailure(last) || !last.retracted().empty())
-    return;
-  if (last.has_artifacts()) {
-    pb::JobRecord& record = *account_.status.mutable_record();
-    const size_t bytes = store_.Artifacts(contest_.id(), finding.index()).value_or("").size();
-    record.set_artifact_bytes(record.artifact_bytes() - bytes);
-  }
-  Recount(result, -1);
-  result.mutable_attempts()->RemoveLast();
-  store_.Put(contest_.id(), finding.index(), result);
 }
 
 bool Ledger::Retract(Index index, std::string_view reason) {
@@ -72,7 +78,9 @@ void Ledger::RecordRetracted(const pb::Entry::Finding& finding, std::string_view
   pb::Result result = store_.Result(contest_.id(), finding.index());
   Recount(result, -1);
   for (pb::Attempt& attempt : *result.mutable_attempts()) {
-    if (attempt.retracted().empty()) attempt.set_retracted("the candidate failed later");
+    if (attempt.retracted().empty() && !attempt.has_failure()) {
+      attempt.set_retracted("the candidate failed later");
+    }
   }
   for (const pb::Attempt& attempt : finding.attempts()) {
     (*result.add_attempts() = attempt).clear_has_artifacts();
@@ -97,6 +105,7 @@ void Ledger::PutRetracted(Index index, pb::Result& result, std::string_view reas
     if (attempt.retracted().empty()) attempt.set_retracted(std::string(reason));
   }
   store_.Put(contest_.id(), index, result);
+  ++revision_;
   if (contest_.has_leader() && contest_.leader() == index) contest_.clear_leader();
 }
 
@@ -107,30 +116,22 @@ void Ledger::Charge(const pb::Entry& entry) {
   }
 }
 
-bool Ledger::Accepts(const pb::Result& result, const pb::Attempt& attempt, bool current) const {
-  const pb::Attempt* deciding = Deciding(result);
-  const bool is_final = attempt.purpose() == pb::Attempt::FINAL;
-  if (deciding == nullptr) return !is_final;
-  if (account_.job.kind() == pb::Job::SWEEP || deciding->has_failure()) return false;
-  const bool improves = attempt.card() == deciding->card() || account_.job.space().listed();
-  return is_final || attempt.has_failure() || (current && improves);
-}
-
 void Ledger::Recount(const pb::Result& result, int sign) {
   Count(result, sign, *contest_.mutable_tally());
   Count(result, sign, *account_.status.mutable_tally());
 }
 
-void Ledger::KeepArtifacts(const pb::Entry::Finding& finding, pb::Result& result) {
-  if (finding.artifacts().empty()) return;
+bool Ledger::KeepArtifacts(const pb::Entry::Finding& finding, pb::Result& result) {
   pb::JobRecord& record = *account_.status.mutable_record();
-  const uint64_t bytes = record.artifact_bytes() + finding.artifacts().size();
-  if (bytes > kMaxArtifactBytes) {
-    for (pb::Attempt& attempt : *result.mutable_attempts()) attempt.clear_has_artifacts();
-    return;
+  uint64_t bytes = record.artifact_bytes() + finding.artifacts().size();
+  if (std::ranges::any_of(result.attempts(), &pb::Attempt::has_artifacts)) {
+    bytes -= store_.Artifacts(contest_.id(), finding.index()).value_or("").size();
   }
+  if (bytes > kMaxArtifactBytes) return false;
   record.set_artifact_bytes(bytes);
+  for (pb::Attempt& attempt : *result.mutable_attempts()) attempt.clear_has_artifacts();
   store_.PutArtifacts(contest_.id(), finding.index(), finding.artifacts());
+  return true;
 }
 
 void Ledger::Rank(Index index, const pb::Attempt& deciding) {

@@ -2,22 +2,19 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <random>
 #include <string>
 #include <vector>
 
-#include "coordinator/division.h"
+#include "coordinator/seating.h"
 #include "coordinator/store.h"
 #include "proto/protocol.pb.h"
 
 namespace winnow {
 
-using WorkerId = uint64_t;  // One connection of a worker.
-
-// A job in memory: its divisions, the cards that can serve each, and when it is over.
+// A job in memory: its divisions, and when it is over.
 class OpenJob {
  public:
   // Continues from whatever the store holds of it. The status and `ids` outlive the job.
@@ -25,6 +22,8 @@ class OpenJob {
                                                  std::mt19937_64& ids);
 
   const pb::Job& job() const { return job_; }
+  pb::JobStatus& status() { return account_.status; }
+  uint64_t id() const { return record().id(); }
   const pb::JobRecord& record() const { return account_.status.record(); }
   bool running() const { return record().state() == pb::JobRecord::RUNNING; }
 
@@ -32,12 +31,9 @@ class OpenJob {
   void Resume();
   void End(pb::JobRecord::State state, const Status& error = OkStatus());
 
-  void Offered(WorkerId worker, const pb::Hello& hello);
+  Seating& seating() { return seating_; }
+  // Seats the worker's cards, in new divisions if the job wants their classes.
   void Answered(WorkerId worker, const pb::Answer& answer);
-  // It has a card of a class that the job runs on, but not the tools that the job began with.
-  bool ToolsDiffer(WorkerId worker) const;
-  // False if the worker had not been offered the job.
-  bool Lost(WorkerId worker);
 
   // Nothing if it has none for this card now, and then sets `again` if trying again may help
   // without any event. A job that turns out to be faulty ends.
@@ -46,11 +42,10 @@ class OpenJob {
   bool Adopt(const pb::Lease& lease, Duration now);
   // Null unless the contest is this job's.
   Contest* Find(uint64_t contest);
-  void Apply(const pb::Entry& entry);
+  void Apply(pb::Entry& entry);
   // Whether the card could take over work of this contest.
-  bool Serves(WorkerId worker, const std::string& card, uint64_t contest) const;
+  bool Serves(WorkerId worker, const std::string& card, uint64_t contest);
 
-  // These are in open_job_faults.cc.
   struct Holding {
     uint64_t contest = 0;
     uint64_t lease = 0;
@@ -62,29 +57,18 @@ class OpenJob {
   // They did, while the job was running.
   void BlameCrash();
   // How many the card could run, if its worker were idle.
-  size_t WaitingSuspects(WorkerId worker, const std::string& card) const;
+  size_t WaitingSuspects(WorkerId worker, const std::string& card);
 
   // Moves contests on and ends the job if it is time. With `more_may_come` false, the workers that
   // are here are all there will be. Returns whether to call again without waiting for an event.
   bool Review(Duration now, bool more_may_come);
   // Writes what has changed.
-  void Save();
+  void Save(int64_t unix_ms);
 
   bool has_news() const { return !account_.news.empty(); }
   pb::Progress TakeProgress();
 
  private:
-  struct Post {
-    Division* division = nullptr;
-    Division::Turns turns;
-  };
-  struct Seat {
-    std::string name;
-    std::vector<pb::Answer::Device> devices;  // All that it has.
-    std::optional<pb::Answer> answer;
-    bool accepted = false;              // Even if it has refused since.
-    std::map<std::string, Post> posts;  // By card.
-  };
   struct Member {
     Contest* contest = nullptr;
     Division* division = nullptr;
@@ -92,19 +76,11 @@ class OpenJob {
 
   OpenJob(Store& store, pb::JobStatus& status, pb::Job job, std::mt19937_64& ids);
 
-  void AddDivision(std::vector<pb::Contest> records);
+  Division& AddDivision(std::vector<pb::Contest> records);
   void Found(const pb::Answer::Device& device);
-  void Assign(Seat& seat);
-  void Vacate(Seat& seat);
-  void NoteLostCards(const Seat& seat);
-  static std::string Complaint(const pb::Answer::Device& device);
+  void NoteLostCard(const std::string& worker, const pb::Answer::Device& device);
   void StartOverWhereToolsChanged();
-  bool AsksFor(const pb::Answer::Device& device) const;
-  bool Covers(const pb::Answer::Device& device) const;
-
-  // These are in open_job_ending.cc.
-  std::string Lacking() const;
-  Status Refusal() const;
+  void Abandon();
   void Conclude(Duration now, bool more_may_come);
 
   Store& store_;
@@ -112,11 +88,10 @@ class OpenJob {
   JobAccount account_;
   std::mt19937_64& ids_;
   std::vector<Space> spaces_;  // By problem.
-  std::vector<std::unique_ptr<Division>> divisions_;
+  Divisions divisions_;
+  Seating seating_{job_, divisions_};
   absl::flat_hash_map<uint64_t, Member> contests_;
   std::vector<Contest*> touched_;  // Since the last Save.
-  std::map<WorkerId, Seat> seats_;
-  size_t unanswered_ = 0;
   bool resumed_ = false;
   bool changed_ = false;
   std::optional<Duration> reviewed_;

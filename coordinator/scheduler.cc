@@ -4,6 +4,7 @@
 
 #include "coordinator/admission.h"
 #include "coordinator/rights.h"
+#include "coordinator/worker_list.h"
 #include "proto/convert.h"
 
 namespace winnow {
@@ -21,8 +22,8 @@ Scheduler::Scheduler(Store& store, const Settings& settings)
 
 Status Scheduler::Recover() {
   RETURN_IF_ERROR(store_.CheckFormat());
-  epoch_ = store_.Epoch();
-  drained_ = store_.Drained();
+  allotter_.set_epoch(store_.Epoch());
+  fleet_.drained = store_.Drained();
   book_.Reserve(store_.LastJobId());
   for (pb::JobStatus& stored : store_.JobStatuses()) {
     pb::JobStatus& status = book_.Add(std::move(stored));
@@ -72,101 +73,220 @@ StatusOr<Scheduler::Submitted> Scheduler::Submit(const pb::Submission& submissio
   return Submitted{record.id(), resumed};
 }
 
+StatusOr<pb::JobRecord> Scheduler::Steer(const pb::Control& control) {
+  ASSIGN_OR_RETURN(pb::JobStatus* const status, book_.Find(control.job()));
+  pb::JobRecord& record = *status->mutable_record();
+  if (!IsResumable(record)) return record;
+  ASSIGN_OR_RETURN(OpenJob* const job, Open(*status));
+  switch (control.action()) {
+    case pb::Control::CANCEL:
+      job->End(pb::JobRecord::CANCELLED);
+      break;
+    case pb::Control::INTERRUPT:
+      if (job->running()) job->End(pb::JobRecord::INTERRUPTED);
+      break;
+    case pb::Control::PAUSE:
+      record.set_paused(true);
+      break;
+    case pb::Control::RESUME:
+      record.set_paused(false);
+      if (job->running()) break;
+      record.set_detached(true);
+      Restart(*job);
+      break;
+    case pb::Control::PRIORITISE:
+      record.set_priority(control.priority());
+      for (const auto& [id, worker] : fleet_.workers) {
+        pb::Urgency& urgency = *fleet_.Send(id).mutable_urgency();
+        urgency.set_job(record.id());
+        urgency.set_priority(control.priority());
+      }
+      break;
+    default:
+      return BadInput("the coordinator does not know this request; use one version of winnow");
+  }
+  if (!job->running()) record.clear_paused();
+  store_.Put(*status);
+  return record;
+}
+
 void Scheduler::Orphaned(uint64_t id) {
-  const auto job = jobs_.find(id);
-  if (!settings_.embedded || job == jobs_.end()) return;
-  if (job->second->running() && !job->second->record().detached()) {
-    job->second->End(pb::JobRecord::INTERRUPTED);
+  OpenJob* job = settings_.embedded ? Find(id) : nullptr;
+  if (job != nullptr && job->running() && !job->record().detached()) {
+    job->End(pb::JobRecord::INTERRUPTED);
   }
 }
 
 bool Scheduler::has_detached_jobs() const {
-  return std::ranges::any_of(jobs_, [](const auto& job) {
-    const pb::JobRecord& record = job.second->record();
-    return job.second->running() && record.detached() && !record.paused();
+  return std::ranges::any_of(jobs_, [](const auto& entry) {
+    const OpenJob& job = *entry.second.open;
+    return job.running() && job.record().detached() && !job.record().paused();
   });
 }
 
+pb::WorkerList Scheduler::Workers(const std::string& name) const {
+  return ListWorkers(fleet_, name, [&](uint64_t id) -> const pb::Job& { return Find(id)->job(); });
+}
+
+Status Scheduler::Drain(const pb::Draining& draining) {
+  const std::string& name = draining.worker();
+  if (name.empty() || Workers(name).workers().empty()) {
+    return absl::NotFoundError(
+        fmt::format("no worker is called \"{}\"; `winnow workers` lists them", name));
+  }
+  const bool drained = !draining.undo();
+  store_.PutDrained(name, drained);
+  if (drained) {
+    fleet_.drained.insert(name);
+  } else {
+    fleet_.drained.erase(name);
+  }
+  for (auto& [id, worker] : fleet_.workers) {
+    if (worker.name() != name || std::exchange(worker.draining, drained) == drained) continue;
+    for (const auto& [job_id, job] : jobs_) Offer(id, *job.open);
+  }
+  return OkStatus();
+}
+
+bool Scheduler::Erase(uint64_t job) {
+  if (jobs_.contains(job) || book_.WithId(job) == nullptr) return false;
+  store_.EraseJob(job);
+  book_.Erase(job);
+  return true;
+}
+
 Status Scheduler::Receive(WorkerId worker, const pb::FromWorker& message) {
-  if (workers_.contains(worker) == message.has_hello()) {
+  if (fleet_.workers.contains(worker) == message.has_hello()) {
     return BadInput("a worker must say hello first, and once");
   }
-  isolation_.Heard(worker);
+  fleet_.isolation.Heard(worker);
   switch (message.kind_case()) {
     case pb::FromWorker::kHello:
       return Greet(worker, message.hello());
-    case pb::FromWorker::kAnswer:
-      Accept(worker, message.answer());
-      return OkStatus();
-    case pb::FromWorker::kWant:
-      wanting_.emplace(worker, message.want());
-      return OkStatus();
     case pb::FromWorker::kDelivery:
       return Deliver(worker, message.delivery());
+    case pb::FromWorker::kAnswer:
+      Accept(worker, message.answer());
+      break;
+    case pb::FromWorker::kWant:
+      allotter_.Want({worker, message.want()});
+      break;
+    case pb::FromWorker::kBacklog:
+      allotter_.NoteBacklog(worker, message.backlog());
+      break;
     case pb::FromWorker::kRelayed:
       relay_.Receive(worker, message.relayed());
-      return OkStatus();
-    case pb::FromWorker::kBacklog: {
-      const CardId card(worker, message.backlog().card());
-      backlogs_[card] = {message.backlog().jobs().begin(), message.backlog().jobs().end()};
-      stirred_.insert(card);
-      return OkStatus();
-    }
-    case pb::FromWorker::kActivity:
-      Note(worker, message.activity());
-      return OkStatus();
-    case pb::FromWorker::KIND_NOT_SET:
       break;
+    case pb::FromWorker::kActivity:
+      fleet_.workers.at(worker).activity = message.activity();
+      for (const pb::Activity::Job& spent : message.activity().jobs()) {
+        if (jobs_.contains(spent.job())) jobs_[spent.job()].diagnosis->Add(spent);
+      }
+      break;
+    case pb::FromWorker::KIND_NOT_SET:
+      return BadInput("the coordinator does not know this message; use one version of winnow");
   }
-  return BadInput("the coordinator does not know this message; use one version of winnow");
+  return OkStatus();
 }
 
-void Scheduler::Lost(WorkerId id) {
-  const auto worker = workers_.find(id);
-  if (worker == workers_.end()) return;
-  BlameLoss(id);
-  for (const uint64_t lease : std::set(worker->second.leases)) Release(lease);
-  for (const auto& [job_id, job] : jobs_) job->Lost(id);
-  wanting_.erase(wanting_.lower_bound({id, ""}), wanting_.lower_bound({id + 1, ""}));
-  backlogs_.erase(backlogs_.lower_bound({id, ""}), backlogs_.lower_bound({id + 1, ""}));
-  relay_.Lost(id);
-  workers_.erase(worker);
+void Scheduler::Lost(WorkerId worker) {
+  if (!fleet_.workers.contains(worker)) return;
+  // One that says goodbye has handed back its leases first, and so holds none.
+  std::map<const OpenJob*, std::vector<OpenJob::Holding>> holdings;
+  for (const uint64_t id : fleet_.workers.at(worker).leases) {
+    const Fleet::Lease& lease = fleet_.leases().at(id);
+    holdings[lease.job].push_back({lease.contest, id});
+  }
+  const bool blamed = !stopping_ && !holdings.empty();
+  for (const auto& [id, job] : jobs_) {
+    if (blamed) job.open->Blame(holdings[job.open.get()], fleet_.isolation.Witnessed(worker));
+    job.open->seating().Lost(worker);
+  }
+  fleet_.ReleaseIf(worker, [](const Fleet::Lease&) { return true; });
+  fleet_.workers.erase(worker);
+  allotter_.Lost(worker);
+  relay_.Lost(worker);
 }
 
 StatusOr<Scheduler::Output> Scheduler::Advance(Duration now, int64_t unix_ms) {
   now_ = now;
   unix_ms_ = unix_ms;
   RETURN_IF_ERROR(Save());
-  for (const auto& [id, job] : jobs_) output_.again |= job->Review(now, !settings_.embedded);
-  const bool tick = now - ticked_ >= kTick;
-  Deal(tick);
-  ReviewIsolation();
-  if (tick) {
-    RecallForIdleCards();
-    Withdraw();
-    ShareRemoteSlots();
-    Diagnose(now - std::exchange(ticked_, now));
+  Output output;
+  std::vector<OpenJob*> served;
+  for (const auto& [id, job] : jobs_) {
+    output.again |= job.open->Review(now, !settings_.embedded);
+    if (job.open->running() && !job.open->record().paused()) served.push_back(job.open.get());
   }
+  const bool tick = now - ticked_ >= kTick;
+  output.again |= allotter_.Deal(std::move(served), now, tick);
+  fleet_.isolation.Review([&](WorkerId worker, uint64_t id, const std::string& card) {
+    OpenJob* job = Find(id);
+    // An idle one has just had its turn.
+    return !fleet_.workers.contains(worker) || fleet_.workers.at(worker).leases.empty() ||
+           job == nullptr || job->record().paused() || job->WaitingSuspects(worker, card) == 0;
+  });
+  if (tick) Tick();
   RETURN_IF_ERROR(Save());
 
-  std::erase_if(jobs_, [&](const auto& entry) {
-    OpenJob& job = *entry.second;
-    Annotate(job);
-    if (tick || job.has_news() || !job.running()) output_.progress.push_back(job.TakeProgress());
+  for (auto at = jobs_.begin(); at != jobs_.end();) {
+    OpenJob& job = *at->second.open;
+    at->second.diagnosis->Annotate();
+    if (tick || job.has_news() || !job.running()) output.progress.push_back(job.TakeProgress());
     if (!job.running()) Retire(job);
-    return !job.running();
-  });
-  return std::exchange(output_, {});
+    at = job.running() ? std::next(at) : jobs_.erase(at);
+  }
+  output.messages = fleet_.TakeMessages();
+  return output;
 }
 
 StatusOr<OpenJob*> Scheduler::Open(pb::JobStatus& status) {
   const uint64_t id = status.record().id();
-  if (!jobs_.contains(id)) {
-    ASSIGN_OR_RETURN(auto job, OpenJob::Load(store_, status, store_.Job(id), ids_));
-    if (settings_.embedded) job->ShareFate();
-    jobs_[id] = std::move(job);
+  if (OpenJob* job = Find(id)) return job;
+  ASSIGN_OR_RETURN(auto open, OpenJob::Load(store_, status, store_.Job(id), ids_));
+  if (settings_.embedded) open->ShareFate();
+  jobs_[id].diagnosis.emplace(fleet_, *open);
+  return (jobs_[id].open = std::move(open)).get();
+}
+
+OpenJob* Scheduler::Find(uint64_t job) const {
+  const auto found = jobs_.find(job);
+  return found == jobs_.end() ? nullptr : found->second.open.get();
+}
+
+OpenJob* Scheduler::JobOf(uint64_t contest) {
+  for (const auto& [id, job] : jobs_) {
+    if (job.open->Find(contest) == nullptr) continue;
+    return IsResumable(job.open->record()) ? job.open.get() : nullptr;
   }
-  return jobs_[id].get();
+  // What an interrupted job had finished is kept for when it resumes.
+  pb::JobStatus* status = book_.WithId(store_.JobOfContest(contest).value_or(0));
+  if (status == nullptr || !IsResumable(status->record())) return nullptr;
+  return Open(*status).value_or(nullptr);
+}
+
+void Scheduler::Restart(OpenJob& job) {
+  Retire(job);
+  jobs_[job.id()].diagnosis.emplace(fleet_, job);
+  job.status().mutable_record()->clear_paused();
+  job.Resume();
+  for (const auto& [id, worker] : fleet_.workers) Offer(id, job);
+}
+
+void Scheduler::Retire(OpenJob& job) {
+  relay_.Ended(job.id());
+  for (auto& [id, worker] : fleet_.workers) {
+    fleet_.ReleaseIf(id, [&](const Fleet::Lease& lease) { return lease.job == &job; });
+    std::erase_if(worker.paces, [&](const auto& pace) { return pace.first.first == job.id(); });
+    // One that is draining may hold a job from before it connected.
+    if (job.seating().Lost(id) || worker.draining) fleet_.Send(id).set_drop(job.id());
+    worker.answers.erase(job.id());
+  }
+}
+
+Status Scheduler::Save() {
+  for (const auto& [id, job] : jobs_) job.open->Save(unix_ms_);
+  return store_.Commit();
 }
 
 Status Scheduler::Greet(WorkerId id, const pb::Hello& hello) {
@@ -175,148 +295,94 @@ Status Scheduler::Greet(WorkerId id, const pb::Hello& hello) {
         "the worker speaks protocol {} and the coordinator {}; use one version of winnow",
         hello.protocol(), static_cast<int>(pb::PROTOCOL));
   }
-  workers_[id] = {.name = hello.name(), .slots = std::max<size_t>(hello.slots(), 1)};
-  workers_[id].draining = drained_.contains(hello.name());
-  (workers_[id].hello = hello).clear_held();
-  const auto running = [&](uint64_t job) {
-    return jobs_.contains(job) && jobs_[job]->running() &&
-           RunsIn(jobs_[job]->record(), hello.pool());
+  fleet_.workers[id] = {.hello = hello, .draining = fleet_.drained.contains(hello.name())};
+  fleet_.workers[id].hello.clear_held();
+  const auto running = [&](uint64_t job_id) {
+    const OpenJob* job = Find(job_id);
+    return job != nullptr && job->running() && RunsIn(job->record(), hello.pool());
   };
   const bool stale = std::ranges::any_of(
-      hello.held(), [&](const pb::Lease& lease) { return !IsOfThisEpoch(lease.id()); });
+      hello.held(), [&](const pb::Lease& lease) { return !allotter_.IsOfThisEpoch(lease.id()); });
   for (const uint64_t job : hello.jobs()) {
-    if (stale || !running(job)) Send(id).set_drop(job);
+    if (stale || !running(job)) fleet_.Send(id).set_drop(job);
   }
-  for (const auto& [job_id, job] : jobs_) {
-    if (job->running()) Offer(id, *job);
-  }
+  for (const auto& [job_id, job] : jobs_) Offer(id, *job.open);
   if (stale) return OkStatus();
   for (const pb::Lease& lease : hello.held()) {
-    Release(lease.id());  // Its last connection may not have been seen to end.
-    if (running(lease.job()) && jobs_[lease.job()]->Adopt(lease, now_)) {
-      Hold(id, lease);
+    fleet_.Release(lease.id());  // Its last connection may not have been seen to end.
+    if (running(lease.job()) && Find(lease.job())->Adopt(lease, now_)) {
+      fleet_.Hold(id, *Find(lease.job()), lease, now_);
     } else {
-      Send(id).set_recall(lease.id());
+      fleet_.Send(id).set_recall(lease.id());
     }
   }
   return OkStatus();
 }
 
-void Scheduler::Offer(WorkerId worker, OpenJob& job) {
-  if (workers_[worker].draining || !RunsIn(job.record(), workers_[worker].hello.pool())) return;
-  job.Offered(worker, workers_[worker].hello);
-  pb::Offer& offer = *Send(worker).mutable_offer();
-  offer.set_id(job.record().id());
+void Scheduler::Offer(WorkerId id, OpenJob& job) {
+  const Fleet::Worker& worker = fleet_.workers.at(id);
+  if (!job.running() || worker.draining || !RunsIn(job.record(), worker.hello.pool())) return;
+  job.seating().Offered(id, worker.hello);
+  pb::Offer& offer = *fleet_.Send(id).mutable_offer();
+  offer.set_id(job.id());
   offer.set_digest(job.record().digest());
   *offer.mutable_job() = job.job();
 }
 
-void Scheduler::Accept(WorkerId worker, const pb::Answer& answer) {
-  const auto job = jobs_.find(answer.job());
-  if (job == jobs_.end() || !RunsIn(job->second->record(), workers_[worker].hello.pool())) return;
-  relay_.Answered(worker, workers_[worker].slots, answer);
-  job->second->Answered(worker, answer);
-  workers_[worker].answers[answer.job()] = answer;
-  ListRefusals(answer.job());
-  TakeFromUnfitCards(worker, *job->second, answer);
-  if (!answer.devices().empty()) return;
-  for (const uint64_t lease : std::set(workers_[worker].leases)) {
-    if (leases_[lease].job == answer.job()) Release(lease);
+void Scheduler::Accept(WorkerId id, const pb::Answer& answer) {
+  Fleet::Worker& worker = fleet_.workers.at(id);
+  OpenJob* job = Find(answer.job());
+  if (job == nullptr || !RunsIn(job->record(), worker.hello.pool())) return;
+  relay_.Answered(id, worker.slots(), answer);
+  job->Answered(id, answer);
+  worker.answers[answer.job()] = answer;
+  jobs_[answer.job()].diagnosis->ListRefusals();
+  if (answer.devices().empty()) {
+    fleet_.ReleaseIf(id, [&](const Fleet::Lease& lease) { return lease.job == job; });
+  }
+  for (const pb::Answer::Device& device : answer.devices()) {
+    if (!device.unfit().empty()) fleet_.TakeFromUnfit(id, device, *job);
   }
 }
 
 Status Scheduler::Deliver(WorkerId worker, const pb::Delivery& delivery) {
+  const std::string& pool = fleet_.workers.at(worker).hello.pool();
   uint64_t applied = store_.Delivered(delivery.origin());
   uint64_t number = delivery.first() - 1;
   pb::Entry entry;
   Status status;
   for (const std::string& bytes : delivery.entries()) {
-    ++number;
     if (!entry.ParseFromString(bytes) || !HasKnownOutcomes(entry)) {
       status = BadInput("a worker sent a damaged result");
       break;
     }
-    if (number > applied) {
+    if (++number > applied) {
       applied = number;
-      OpenJob* job = IsOfThisEpoch(entry.lease()) ? JobOf(entry.contest()) : nullptr;
-      if (job != nullptr && RunsIn(job->record(), workers_[worker].hello.pool())) job->Apply(entry);
+      OpenJob* job = allotter_.IsOfThisEpoch(entry.lease()) ? JobOf(entry.contest()) : nullptr;
+      if (job != nullptr && RunsIn(job->record(), pool)) job->Apply(entry);
     }
-    const auto lease = leases_.find(entry.lease());
-    if (lease == leases_.end()) continue;
-    size_t& left = lease->second.left;
-    left -= std::min<size_t>(left, entry.findings_size() + entry.handed_back_size());
-    if (!entry.ends_lease()) continue;
-    if (const auto& [holder, card] = lease->second.card; entry.pace_ns() != 0) {
-      workers_[holder].paces[{lease->second.job, card}] = Duration(entry.pace_ns());
-    }
-    Release(entry.lease());
+    fleet_.Note(entry);
   }
   store_.PutDelivered(delivery.origin(), applied);
-  pb::Receipt& receipt = *Send(worker).mutable_receipt();
+  pb::Receipt& receipt = *fleet_.Send(worker).mutable_receipt();
   receipt.set_origin(delivery.origin());
   receipt.set_last(applied);
   return status;
 }
 
-OpenJob* Scheduler::JobOf(uint64_t contest) {
-  for (const auto& [id, job] : jobs_) {
-    if (job->Find(contest) != nullptr) return IsResumable(job->record()) ? job.get() : nullptr;
-  }
-  // What an interrupted job had finished is kept for when it resumes.
-  pb::JobStatus* status = book_.WithId(store_.JobOfContest(contest).value_or(0));
-  if (status == nullptr || !IsResumable(status->record())) return nullptr;
-  return Open(*status).value_or(nullptr);
-}
-
-void Scheduler::Hold(WorkerId worker, const pb::Lease& lease) {
-  const size_t left = lease.purpose() == pb::Lease::FINAL ? 1 : lease.indices_size();
-  leases_[lease.id()] = {{worker, lease.card()}, lease.job(), lease.contest(), now_, left};
-  workers_[worker].leases.insert(lease.id());
-  if (lease.alone()) isolation_.Begin(worker, lease.id());
-  held_[{worker, lease.card()}].insert(lease.id());
-  ++loads_[lease.job()].leases;
-  ++shares_[jobs_[lease.job()]->record().submitter()];
-}
-
-void Scheduler::Release(uint64_t id) {
-  const auto released = leases_.extract(id);
-  if (!released) return;
-  const Lease& lease = released.mapped();
-  OpenJob& job = *jobs_[lease.job];
-  if (Contest* contest = job.Find(lease.contest)) contest->Release(id);
-  workers_[lease.card.first].leases.erase(id);
-  isolation_.Released(lease.card.first, id);
-  held_[lease.card].erase(id);
-  if (held_[lease.card].empty()) held_.erase(lease.card);
-  --loads_[lease.job].leases;
-  --shares_[job.record().submitter()];
-}
-
-void Scheduler::Retire(OpenJob& job) {
-  const uint64_t id = job.record().id();
-  relay_.Ended(id);
-  for (auto& [worker_id, worker] : workers_) {
-    for (const uint64_t lease : std::set(worker.leases)) {
-      if (leases_[lease].job == id) Release(lease);
+void Scheduler::Tick() {
+  fleet_.RecallUnwanted(now_);
+  for (auto& [id, worker] : fleet_.workers) {
+    if (!worker.draining || !worker.leases.empty()) continue;
+    worker.answers.clear();
+    for (const auto& [job_id, job] : jobs_) {
+      if (job.open->seating().Lost(id)) fleet_.Send(id).set_drop(job_id);
     }
-    std::erase_if(worker.paces, [&](const auto& pace) { return pace.first.first == id; });
-    // One that is draining may hold a job from before it connected.
-    if (job.Lost(worker_id) || worker.draining) Send(worker_id).set_drop(id);
-    worker.answers.erase(id);
   }
-  loads_.erase(id);
-}
-
-Status Scheduler::Save() {
-  for (const auto& [id, job] : jobs_) {
-    if (!job->running()) book_.WithId(id)->mutable_record()->set_ended_unix_ms(unix_ms_);
-    job->Save();
-  }
-  return store_.Commit();
-}
-
-pb::ToWorker& Scheduler::Send(WorkerId worker) {
-  return output_.messages.emplace_back(worker, pb::ToWorker()).second;
+  relay_.Share([&](const Relay::Asker& asker) { return fleet_.Holds(asker.first, asker.second); },
+               [&](WorkerId worker) { return !fleet_.workers.at(worker).draining; });
+  const Duration elapsed = now_ - std::exchange(ticked_, now_);
+  for (auto& [id, job] : jobs_) job.diagnosis->Age(elapsed);
 }
 
 }  // namespace winnow

@@ -2,15 +2,14 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <random>
-#include <set>
 #include <string>
-#include <tuple>
-#include <utility>
 #include <vector>
 
-#include "coordinator/bottleneck.h"
-#include "coordinator/isolation.h"
+#include "coordinator/allotter.h"
+#include "coordinator/diagnosis.h"
+#include "coordinator/fleet.h"
 #include "coordinator/job_book.h"
 #include "coordinator/open_job.h"
 #include "coordinator/relay.h"
@@ -37,7 +36,7 @@ class Scheduler {
     bool resumed = false;
   };
   struct Output {
-    std::vector<std::pair<WorkerId, pb::ToWorker>> messages;
+    Fleet::Messages messages;
     std::vector<pb::Progress> progress;
     bool again = false;  // It has more to do without any event.
   };
@@ -73,79 +72,26 @@ class Scheduler {
   StatusOr<Output> Advance(Duration now, int64_t unix_ms = 0);
 
  private:
-  using CardId = std::pair<WorkerId, std::string>;
-  struct Worker {
-    std::string name;
-    size_t slots = 1;
-    std::set<uint64_t> leases;
-    // By job and card: how long one candidate takes.
-    std::map<std::pair<uint64_t, std::string>, Duration> paces;
-    pb::Hello hello;                         // Without what it held.
-    std::map<uint64_t, pb::Answer> answers;  // By job.
-    pb::Activity activity;
-    bool draining = false;
+  struct Job {
+    std::unique_ptr<OpenJob> open;
+    std::optional<Diagnosis> diagnosis;  // Since it last started.
   };
-  struct Lease {
-    CardId card;
-    uint64_t job = 0;
-    uint64_t contest = 0;
-    Duration since{0};  // Granted, or last recalled.
-    size_t left = 0;    // About how many of its candidates have been neither run nor handed back.
-  };
-
-  // What a job has of the cluster.
-  struct Load {
-    size_t leases = 0;
-    Bottleneck bottleneck;
-    std::string behind;  // The jobs that it is waiting for, in words.
-  };
-  // The lower, the more a job is owed: by priority, its submitter's leases, and its own.
-  using Claim = std::tuple<int64_t, size_t, size_t>;
-
-  // Long enough that a round trip is nothing beside it; short enough that an urgent job gets in.
-  static constexpr Duration kLeaseTime = std::chrono::milliseconds(250);
 
   StatusOr<OpenJob*> Open(pb::JobStatus& status);
+  // Null unless it is open.
+  OpenJob* Find(uint64_t job) const;
+  // The same, but an interrupted job is opened. Null if it takes no more results.
+  OpenJob* JobOf(uint64_t contest);
+  void Restart(OpenJob& job);
+  void Retire(OpenJob& job);
+  Status Save();
+
   Status Greet(WorkerId worker, const pb::Hello& hello);
   void Offer(WorkerId worker, OpenJob& job);
   void Accept(WorkerId worker, const pb::Answer& answer);
   Status Deliver(WorkerId worker, const pb::Delivery& delivery);
-  OpenJob* JobOf(uint64_t contest);
-  void Hold(WorkerId worker, const pb::Lease& lease);
-  void Release(uint64_t lease);
-  void Retire(OpenJob& job);
-  Status Save();
-  pb::ToWorker& Send(WorkerId worker);
-
-  // In scheduler_dealing.cc.
-  Claim ClaimOf(const OpenJob& job);
-  void Deal(bool tick);
-  bool Deal(const CardId& card, OpenJob& job);
-  bool CutIn(const CardId& card, const std::vector<OpenJob*>& order);
-  uint64_t NewLeaseId();
-  // Whether it was granted since the store was last restored from a backup.
-  bool IsOfThisEpoch(uint64_t lease) const;
-  size_t Unfinished(const CardId& card) const;
-  void RecallForIdleCards();
-  // Unless it was granted or recalled just now.
-  void Recall(uint64_t lease);
-
-  // In scheduler_faults.cc.
-  void BlameLoss(WorkerId worker);
-  void TakeFromUnfitCards(WorkerId worker, OpenJob& job, const pb::Answer& answer);
-  void ReviewIsolation();
-
-  // In scheduler_control.cc.
-  void Restart(OpenJob& job);
-  void Note(WorkerId worker, const pb::Activity& activity);
-  void Withdraw();
-  void Diagnose(Duration elapsed);
-  std::string Rivals(const OpenJob& job);
-  void Annotate(const OpenJob& job);
-
-  // In scheduler_helpers.cc.
-  void ShareRemoteSlots();
-  void ListRefusals(uint64_t job);
+  // What is looked at ten times a second.
+  void Tick();
 
   Store& store_;
   const Settings settings_;
@@ -153,22 +99,12 @@ class Scheduler {
   Duration now_{0};
   int64_t unix_ms_ = 0;  // Only for the record.
   Duration ticked_{0};
-  JobBook book_;
-  std::map<uint64_t, std::unique_ptr<OpenJob>> jobs_;
-  std::map<WorkerId, Worker> workers_;
-  std::map<uint64_t, Lease> leases_;
-  std::map<std::string, size_t> shares_;       // How many leases each submitter's jobs hold.
-  std::map<uint64_t, Load> loads_;             // By job.
-  std::map<CardId, std::set<uint64_t>> held_;  // Leases; only for cards that have any.
-  std::set<CardId> wanting_;
-  std::map<CardId, std::set<uint64_t>> backlogs_;  // Jobs.
-  std::set<CardId> stirred_;                       // Whose backlog is news.
-  std::set<std::string> drained_;
-  uint64_t epoch_ = 0;
-  Isolation isolation_;
   bool stopping_ = false;
-  Output output_;
-  Relay relay_{[this](WorkerId worker) -> pb::ToWorker& { return Send(worker); }};
+  JobBook book_;
+  std::map<uint64_t, Job> jobs_;
+  Fleet fleet_;
+  Allotter allotter_{fleet_, ids_};
+  Relay relay_{[this](WorkerId worker) -> pb::ToWorker& { return fleet_.Send(worker); }};
 };
 
 }  // namespace winnow

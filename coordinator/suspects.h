@@ -54,7 +54,7 @@ class Suspects {
 
   // So many candidates were out in leases too large to make suspects of.
   void Narrow(uint64_t count) { narrow_ += count; }
-  size_t Limit(size_t most) const { return narrow_ > 0 ? std::min(most, kFew) : most; }
+  size_t cap() const { return narrow_ > 0 ? kFew : std::numeric_limits<size_t>::max(); }
   void Dealt(uint64_t count) { narrow_ -= std::min(narrow_, count); }
 
   pb::Suspicion Stored() const;

@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "core/challenge.h"
-#include "core/final.h"
 #include "proto/convert.h"
 #include "proto/measurement.h"
 
@@ -13,7 +12,32 @@ namespace {
 
 constexpr uint32_t kStints = 1 << 14;  // Two bytes in each stored heat.
 
+// A bench's heat is one sample, so that what cannot run is known before the final.
+class BenchArena : public Arena {
+ public:
+  using Arena::Arena;
+
+ private:
+  void TimeHeat(const pb::Lease& lease, Index index, bool /*thorough*/) override {
+    Heat heat{.index = index};
+    if (Time(index, 1, heat.samples_ns) &&
+        (!lease.retrial() || Verify(index) != Verdict::kFailed)) {
+      heat.summary = Summarize(heat.samples_ns);
+      Record(index, ToAttempt(heat, /*full=*/false));
+    }
+    Release(index);
+  }
+  Final Race(std::span<const Index> finalists) override { return RunBenchFinal(*this, finalists); }
+};
+
 }  // namespace
+
+std::shared_ptr<Arena> Arena::For(std::shared_ptr<Assignment> assignment, uint64_t lease) {
+  if (assignment->job().kind() == pb::Job::BENCH) {
+    return std::make_shared<BenchArena>(std::move(assignment), lease);
+  }
+  return std::make_shared<Arena>(std::move(assignment), lease);
+}
 
 Arena::Arena(std::shared_ptr<Assignment> assignment, uint64_t lease)
     : assignment_(std::move(assignment)),
@@ -26,17 +50,7 @@ void Arena::Admit(Index index, std::unique_ptr<Trial> trial) {
 }
 
 Status Arena::RunHeat(const Turn& turn, Index index, bool thorough) {
-  const pb::Lease& lease = turn.duty.lease();
-  if (assignment_->job().kind() == pb::Job::BENCH) {
-    return Conduct(turn, [&] { Qualify(index, lease.retrial()); });
-  }
-  if (lease.has_leader() && known_leaders_.insert(lease.leader()).second) {
-    heats_.Suggest(lease.leader());
-  }
-  return Conduct(turn, [&] {
-    if (lease.retrial() && Verify(index) == Verdict::kFailed) return;
-    Record(heats_.Run(index, thorough));
-  });
+  return Conduct(turn, [&] { TimeHeat(turn.duty.lease(), index, thorough); });
 }
 
 Status Arena::CloseHeats(const Turn& turn) {
@@ -45,9 +59,10 @@ Status Arena::CloseHeats(const Turn& turn) {
 
 Status Arena::RunFinal(const Turn& turn, std::span<const Index> finalists) {
   return Conduct(turn, [&] {
-    Final final = assignment_->job().kind() == pb::Job::BENCH ? RunBenchFinal(*this, finalists)
-                                                              : winnow::RunFinal(*this, finalists);
     const pb::Lease& lease = turn.duty.lease();
+    allowance_ = Duration(lease.allowance_ns());
+    Final final = Race(finalists);
+    allowance_ = {};  // The config in use is replaced only on evidence, whatever that costs.
     std::optional<Challenge> challenge;
     if (lease.has_incumbent()) challenge = Defend(*this, lease.incumbent(), final);
     for (const Finalist& place : final.places) {
@@ -62,21 +77,35 @@ Status Arena::RunFinal(const Turn& turn, std::span<const Index> finalists) {
   });
 }
 
-void Arena::Qualify(Index index, bool verify) {
-  Heat heat{.index = index};
-  if (Time(index, 1, heat.samples_ns) && (!verify || Verify(index) != Verdict::kFailed)) {
-    heat.summary = Summarize(heat.samples_ns);
-    Record(index, ToAttempt(heat, /*full=*/false));
+void Arena::TimeHeat(const pb::Lease& lease, Index index, bool thorough) {
+  if (lease.has_leader() && known_leaders_.insert(lease.leader()).second) {
+    heats_.Suggest(lease.leader());
   }
-  trials_.erase(index);
+  if (lease.retrial() && Verify(index) == Verdict::kFailed) return;
+  if (!thorough && !assignment_->job().options().no_early_stop()) {
+    allowance_ = Duration(lease.allowance_ns());
+  }
+  HeatReport report = heats_.Run(index, thorough);
+  for (Heat& heat : report.heats) heat.stopped_early |= uses_[heat.index].cut;
+  Record(report);
 }
 
+// A config whose allowance is used up gives no more samples, like a recording that has run out.
 bool Arena::Time(Index config, int count, std::vector<double>& samples_ns) {
   Trial* trial = TrialOf(config);
   if (trial == nullptr) return false;
+  Use& use = uses_[config];
+  if (allowance_ > Duration(0) && use.time > Duration(0)) {
+    const int64_t affordable = (allowance_ - use.time) / (use.time / use.samples + Duration(1));
+    use.cut |= affordable < count;
+    count = static_cast<int>(std::min<int64_t>(count, affordable));
+    if (count <= 0) return true;
+  }
   StatusOr<Step> step = trial->Time(count, turn_->stop);
   if (!Succeeded(config, step)) return false;
   spent_ += step->device;
+  use.time += step->device;
+  use.samples += count;
   samples_ns.insert(samples_ns.end(), step->samples_ns.begin(), step->samples_ns.end());
   return true;
 }
@@ -93,6 +122,8 @@ Status Arena::Conduct(const Turn& turn, const std::function<void()>& rule) {
   turn_ = &turn;
   rule();
   turn_ = nullptr;
+  allowance_ = {};
+  uses_.clear();
   return status_;
 }
 

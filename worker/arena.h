@@ -7,6 +7,7 @@
 #include <stop_token>
 
 #include "core/card.h"
+#include "core/final.h"
 #include "core/heats.h"
 #include "worker/duty.h"
 
@@ -14,7 +15,7 @@ namespace winnow {
 
 // One contest on one card, across its leases: lets the stopping rule use a backend's trials, and
 // turns what it finds into entries. Every call needs the card held.
-class Arena : private Card {
+class Arena : protected Card {
  public:
   // What a call is made for, and where its findings go.
   struct Turn {
@@ -23,7 +24,9 @@ class Arena : private Card {
     std::stop_token stop;
   };
 
-  // `lease` is the id of its first.
+  // The one for the job's kind. `lease` is the id of its first.
+  static std::shared_ptr<Arena> For(std::shared_ptr<Assignment> assignment, uint64_t lease);
+
   Arena(std::shared_ptr<Assignment> assignment, uint64_t lease);
 
   // Takes a trial that has no stage left.
@@ -34,17 +37,28 @@ class Arena : private Card {
   Status CloseHeats(const Turn& turn);
   Status RunFinal(const Turn& turn, std::span<const Index> finalists);
 
- private:
+ protected:
+  virtual void TimeHeat(const pb::Lease& lease, Index index, bool thorough);
+  virtual Final Race(std::span<const Index> finalists) {
+    return winnow::RunFinal(*this, finalists);
+  }
+
   bool Time(Index config, int count, std::vector<double>& samples_ns) override;
   Duration spent() const override { return spent_; }
   Verdict Verify(Index config) override;
+  void Record(Index index, pb::Attempt attempt);
+  void Release(Index index) { trials_.erase(index); }
 
-  // A bench's heat: one sample, so that what cannot run is known before the final.
-  void Qualify(Index index, bool verify);
+ private:
+  // What one config has had of its allowance, in this turn.
+  struct Use {
+    Duration time{0};
+    int64_t samples = 0;
+    bool cut = false;
+  };
 
   Status Conduct(const Turn& turn, const std::function<void()>& rule);
   void Record(const HeatReport& report);
-  void Record(Index index, pb::Attempt attempt);
   // Of the finalist that was recorded last.
   Status Profile(Index index);
   // Null if it has failed, or the job has.
@@ -58,6 +72,8 @@ class Arena : private Card {
   absl::flat_hash_set<Index> failed_;
   absl::flat_hash_set<Index> known_leaders_;  // Timed in full here, or suggested.
   Duration spent_{0};
+  Duration allowance_{0};  // The lease's, where it applies; otherwise 0.
+  absl::flat_hash_map<Index, Use> uses_;
   const Turn* turn_ = nullptr;
   Status status_;
 };

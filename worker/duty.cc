@@ -43,6 +43,9 @@ class OneStep : public DutyErrand {
 
 Duty::Duty(std::shared_ptr<Assignment> assignment, pb::Lease lease, size_t placement)
     : assignment_(std::move(assignment)), lease_(std::move(lease)), placement_(placement) {
+  for (const pb::Lease::Prior& prior : lease_.priors()) {
+    priors_[{prior.index(), prior.attempt().key()}] = &prior.attempt();
+  }
   if (lease_.configs().empty()) return;
   auto configs = UnpackConfigs(lease_.configs()).value_or(std::vector<std::string>());
   configs.resize(lease_.indices_size());
@@ -59,6 +62,12 @@ Bindings Duty::ConfigAt(Index index) const {
 
 std::unique_ptr<Trial> Duty::StartTrial(Index index) const {
   return assignment_->workload().Start(lease_.problem(), placement_, ConfigAt(index));
+}
+
+const pb::Attempt* Duty::PriorOf(Index index, const Trial& trial) const {
+  if (priors_.empty()) return nullptr;
+  const auto prior = priors_.find(std::pair(index, trial.Key().value_or(0)));
+  return prior == priors_.end() ? nullptr : prior->second;
 }
 
 Status Duty::Report(pb::Entry& entry, const std::stop_token& stop) const {

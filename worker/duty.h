@@ -24,6 +24,8 @@ class Duty : public Shift {
   // In a listed space, only the lease's own are known.
   Bindings ConfigAt(Index index) const;
   std::unique_ptr<Trial> StartTrial(Index index) const;
+  // The earlier job's attempt that has the trial's key, or null.
+  const pb::Attempt* PriorOf(Index index, const Trial& trial) const;
   // Says which lease and card the entry is from, and puts it in the outbox. If it holds a failure
   // that a sick card could cause, the card must first pass a probe.
   Status Report(pb::Entry& entry, const std::stop_token& stop) const;
@@ -51,6 +53,7 @@ class Duty : public Shift {
   void Fail(const Status& why, bool with_card, const std::stop_token& stop) const;
 
   absl::flat_hash_map<Index, std::string> listed_;
+  absl::flat_hash_map<std::pair<Index, uint64_t>, const pb::Attempt*> priors_;  // By index and key.
   mutable std::atomic<bool> passed_before_ = false;
 };
 

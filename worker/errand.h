@@ -42,8 +42,8 @@ class Shift {
   virtual const pb::Lease& lease() const = 0;
   virtual const Placement& placement() const = 0;
 
-  // How many leases it counts as in its card's stock of two, even when all has begun.
-  virtual int bulk() const { return 0; }
+  // How many leases it counts as in its card's stock of two.
+  virtual int stock(bool all_begun) const { return all_begun ? 0 : 1; }
 
   // What goes before the candidates, or null.
   virtual std::unique_ptr<Errand> Opening() { return nullptr; }

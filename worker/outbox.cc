@@ -15,6 +15,10 @@ namespace {
 constexpr size_t kSegmentBytes = 1 << 20;
 constexpr uint64_t kMaxFileBytes = uint64_t{1} << 30;
 
+// The first line of each file.
+constexpr std::string_view kFormatName = "winnow outbox ";
+constexpr std::string_view kHeading = "winnow outbox 1\n";
+
 // Comes before each entry, little-endian.
 struct Frame {
   uint32_t size;
@@ -23,6 +27,13 @@ struct Frame {
 
 uint32_t Checksum(std::string_view bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+// As opposed to having a heading that is torn.
+bool IsOfAnotherFormat(std::string_view contents) {
+  if (contents.starts_with(kHeading) || !contents.starts_with(kFormatName)) return false;
+  const size_t end = contents.find_first_not_of("0123456789", kFormatName.size());
+  return end != std::string_view::npos && end > kFormatName.size() && contents[end] == '\n';
 }
 
 }  // namespace
@@ -46,15 +57,17 @@ Outbox::~Outbox() {
 void Outbox::Append(const pb::Entry& entry) {
   std::string bytes = entry.SerializeAsString();
   const Frame frame{htole32(bytes.size()), htole32(Checksum(bytes))};
-  const std::string framed =
-      std::string(reinterpret_cast<const char*>(&frame), sizeof frame) + bytes;
+  std::string framed = std::string(reinterpret_cast<const char*>(&frame), sizeof frame) + bytes;
 
   const std::lock_guard lock(mutex_);
   if (file_bytes_ >= kSegmentBytes) {
     open_.second += segments_[open_].entries.size();
     file_bytes_ = 0;
   }
-  if (file_bytes_ == 0) file_ = OpenFile(PathOf(open_), O_WRONLY | O_CREAT).value_or(Fd());
+  if (file_bytes_ == 0) {
+    file_ = OpenFile(PathOf(open_), O_WRONLY | O_CREAT).value_or(Fd());
+    framed.insert(0, kHeading);
+  }
   // Entries are numbered by position, so none may follow a gap.
   if (file_ && !WriteAll(file_.get(), framed).ok()) file_ = Fd();
   file_bytes_ += framed.size();
@@ -112,7 +125,12 @@ Status Outbox::Load(const Path& file) {
   if (PathOf(name) != file) return OkStatus();
   ASSIGN_OR_RETURN(const std::string contents, ReadFile(file, kMaxFileBytes));
   Segment segment;
+  if (IsOfAnotherFormat(contents)) {
+    return BadInput("{} was written by a newer winnow; upgrade, or remove {} to redo that work",
+                    file.string(), directory_.string());
+  }
   std::string_view rest = contents;
+  rest.remove_prefix(rest.starts_with(kHeading) ? kHeading.size() : rest.size());
   for (Frame frame{}; rest.size() >= sizeof frame;) {
     std::memcpy(&frame, rest.data(), sizeof frame);
     const std::string_view bytes = rest.substr(sizeof frame, le32toh(frame.size));

@@ -36,7 +36,7 @@ void Pipeline::Work() {
   while (true) {
     admitted_.wait(lock, [&] { return closing_ || !runnable_.empty(); });
     if (closing_) return;
-    Dispatcher::Task task = std::move(runnable_.front());
+    Task task = std::move(runnable_.front());
     runnable_.pop_front();
     ++busy_;
     lock.unlock();
@@ -70,7 +70,7 @@ void Pipeline::ReportActivity(const std::stop_token& stop) {
 // A thread that has just finished a step takes one of the next itself, which saves a wake-up.
 void Pipeline::Dispatch(size_t own_share) {
   if (closing_) return;
-  std::vector<Dispatcher::Task> admitted = dispatcher_.Admit(Now());
+  std::vector<Task> admitted = dispatcher_.Admit(Now());
   for (size_t i = 0; i < admitted.size(); ++i) {
     runnable_.push_back(std::move(admitted[i]));
     if (i >= own_share) admitted_.notify_one();
@@ -89,7 +89,7 @@ void Pipeline::Dispatch(size_t own_share) {
 }
 
 void Pipeline::EmptyTrash(Lock& lock) {
-  std::vector<Dispatcher::Task> trash = dispatcher_.TakeTrash();
+  std::vector<Task> trash = dispatcher_.TakeTrash();
   if (trash.empty()) return;
   if (!runnable_.empty()) admitted_.notify_one();
   lock.unlock();

@@ -38,7 +38,7 @@ class Pipeline {
   std::mutex mutex_;  // Guards the rest.
   std::condition_variable admitted_;
   Dispatcher dispatcher_;
-  std::deque<Dispatcher::Task> runnable_;
+  std::deque<Task> runnable_;
   size_t busy_ = 0;
   bool closing_ = false;
   std::vector<std::jthread> threads_;

@@ -40,13 +40,10 @@ SurveyShift::SurveyShift(std::shared_ptr<Assignment> assignment, pb::Lease lease
     : Duty(std::move(assignment), std::move(lease), placement),
       surveyor_(*assignment_->workload().surveyor()),
       thorough_(lease_.thorough().begin(), lease_.thorough().end()),
-      to_verify_(lease_.verify().begin(), lease_.verify().end()) {
-  for (const pb::Lease::Prior& prior : lease_.priors()) {
-    priors_[{prior.index(), prior.attempt().key()}] = &prior.attempt();
-  }
-}
+      to_verify_(lease_.verify().begin(), lease_.verify().end()) {}
 
-int SurveyShift::bulk() const {
+// Its work is in its opening or its ending, so it counts for as long as it is held.
+int SurveyShift::stock(bool /*all_begun*/) const {
   if (lease_.purpose() == pb::Lease::LIST) return surveyor_.searches() ? 2 : 1;
   return surveyor_.compiles_ahead() ? 1 : 2;
 }
@@ -59,12 +56,10 @@ std::unique_ptr<Errand> SurveyShift::Opening() {
 
 std::unique_ptr<Errand> SurveyShift::Begin(Index index) {
   std::unique_ptr<Trial> trial = StartTrial(index);
-  const auto prior =
-      priors_.empty() ? priors_.end() : priors_.find(std::pair(index, trial->Key().value_or(0)));
-  if (prior != priors_.end()) {
+  if (const pb::Attempt* prior = PriorOf(index, *trial)) {
     pb::Entry::Finding& finding = *reused_.add_findings();
     finding.set_index(index);
-    *finding.add_attempts() = *prior->second;
+    *finding.add_attempts() = *prior;
     return nullptr;
   }
   if (!to_verify_.contains(index) && trial->need() != Trial::Need::kNothing) {

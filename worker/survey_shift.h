@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 #include <memory>
@@ -19,7 +18,7 @@ class SurveyShift : public Duty {
   // The workload must have a surveyor.
   SurveyShift(std::shared_ptr<Assignment> assignment, pb::Lease lease, size_t placement);
 
-  int bulk() const override;
+  int stock(bool all_begun) const override;
   std::unique_ptr<Errand> Opening() override;
   std::unique_ptr<Errand> Begin(Index index) override;
   std::unique_ptr<Errand> Ending(Duration pace) override;
@@ -45,7 +44,6 @@ class SurveyShift : public Duty {
   Surveyor& surveyor_;
   const absl::flat_hash_set<Index> thorough_;
   const absl::flat_hash_set<Index> to_verify_;
-  absl::flat_hash_map<std::pair<Index, uint64_t>, const pb::Attempt*> priors_;  // By index and key.
   pb::Entry reused_;
   std::mutex mutex_;
   std::vector<Ready> ready_;  // Guarded by mutex_ until the ending.

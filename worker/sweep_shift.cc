@@ -7,11 +7,10 @@ namespace {
 
 class Case : public DutyErrand {
  public:
-  Case(const Duty& duty, Index index) : DutyErrand(duty), trial_(duty.StartTrial(index)) {
-    entry_.add_findings()->set_index(index);
-  }
+  Case(const Duty& duty, Index index)
+      : DutyErrand(duty), index_(index), trial_(duty.StartTrial(index)) {}
 
-  bool alone() const override { return !entry_.findings(0).attempts().empty(); }
+  bool alone() const override { return rerun_; }
 
  private:
   Need Next() const override { return NeedOf(*trial_, Need::kNeither); }
@@ -26,24 +25,21 @@ class Case : public DutyErrand {
     took_ += step.host + step.device;
     if (!step.failure && trial_->need() != Trial::Need::kNothing) return false;
 
-    const bool rerun = alone();
-    pb::Entry::Finding& finding = *entry_.mutable_findings(0);
-    pb::Attempt& attempt =
-        AddAttempt(rerun ? pb::Attempt::RERUN : pb::Attempt::CHECK, step, finding);
+    if (entry_.findings().empty()) entry_.add_findings()->set_index(index_);
+    pb::Attempt& attempt = AddAttempt(rerun_ ? pb::Attempt::RERUN : pb::Attempt::CHECK, step,
+                                      *entry_.mutable_findings(0));
     attempt.set_host_us(std::exchange(took_, {}) / std::chrono::microseconds(1));
-    if (!rerun && IsFailing(OutcomeOf(attempt))) {
-      trial_ = duty_.StartTrial(finding.index());
-      if (IsOverload(attempt)) return false;
-      pb::Entry ahead;
-      *ahead.add_findings() = finding;
-      RETURN_IF_ERROR(duty_.Report(ahead, stop));
-      return false;
-    }
+    rerun_ = !rerun_ && IsFailing(OutcomeOf(attempt));
+    if (rerun_) trial_ = duty_.StartTrial(index_);
+    if (rerun_ && (IsOverload(attempt) || duty_.lease().retrial())) return false;
     RETURN_IF_ERROR(duty_.Report(entry_, stop));
-    return true;
+    entry_.Clear();
+    return !rerun_;
   }
 
+  const Index index_;
   std::unique_ptr<Trial> trial_;
+  bool rerun_ = false;
   pb::Entry entry_;
   Duration took_{0};  // By this attempt.
 };

@@ -4,9 +4,9 @@
 
 namespace winnow {
 
-// Runs a lease of a sweep's cases. One that fails is run once more, alone, and both attempts are
-// reported together. A failure that no rerun can excuse is also reported ahead of that, so that it
-// is seen at once and an interruption cannot lose it.
+// Runs a lease of a sweep's cases. One that fails is run once more, alone. Each attempt is reported
+// as it ends, so that a failure is seen at once and an interruption cannot lose it; but one that
+// its rerun may excuse, or that is in dispute, waits for that.
 class SweepShift : public Duty {
  public:
   using Duty::Duty;

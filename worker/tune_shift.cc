@@ -63,11 +63,7 @@ TuneShift::TuneShift(std::shared_ptr<Assignment> assignment, pb::Lease lease, si
                      std::shared_ptr<Arena> arena, bool set_up)
     : Duty(std::move(assignment), std::move(lease), placement),
       arena_(std::move(arena)),
-      set_up_(set_up) {
-  for (const pb::Lease::Prior& prior : lease_.priors()) {
-    priors_[{prior.index(), prior.attempt().key()}] = &prior.attempt();
-  }
-}
+      set_up_(set_up) {}
 
 std::unique_ptr<Errand> TuneShift::Opening() {
   if (!set_up_) return nullptr;
@@ -93,12 +89,6 @@ std::unique_ptr<Errand> TuneShift::Ending(Duration pace) {
     }
     return Report(entry, turn.stop);
   });
-}
-
-const pb::Attempt* TuneShift::PriorOf(Index index, const Trial& trial) const {
-  if (priors_.empty()) return nullptr;
-  const auto prior = priors_.find(std::pair(index, trial.Key().value_or(0)));
-  return prior == priors_.end() ? nullptr : prior->second;
 }
 
 }  // namespace winnow

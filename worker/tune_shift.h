@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <memory>
 #include <vector>
 
@@ -25,11 +23,8 @@ class TuneShift : public Duty {
  private:
   class Entrant;
 
-  const pb::Attempt* PriorOf(Index index, const Trial& trial) const;
-
   const std::shared_ptr<Arena> arena_;
   const bool set_up_;
-  absl::flat_hash_map<std::pair<Index, uint64_t>, const pb::Attempt*> priors_;  // By index and key.
   std::vector<Index> finalists_;  // Those that were built. Touched only with the card held.
 };
 

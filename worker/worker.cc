@@ -4,14 +4,9 @@
 
 #include "process/user.h"
 #include "worker/favour.h"
-#include "worker/survey_shift.h"
-#include "worker/sweep_shift.h"
-#include "worker/tune_shift.h"
 
 namespace winnow {
 namespace {
-
-constexpr size_t kArenasPerCard = 8;  // Above the number of problems that a card takes turns on.
 
 pb::Entry Declined(const pb::Lease& lease) {
   pb::Entry entry;
@@ -94,7 +89,7 @@ void Worker::Handle(const pb::ToWorker& message) {
 
 bool Worker::HoldsWork() {
   bool holds = false;
-  pipeline_.With([&](Dispatcher& dispatcher) { holds = !dispatcher.Held().empty(); });
+  pipeline_.With([&](Dispatcher& dispatcher) { holds = dispatcher.holds_any(); });
   return holds;
 }
 
@@ -209,29 +204,7 @@ std::unique_ptr<Shift> Worker::ShiftFor(const pb::Lease& lease) {
   if (found == jobs_.end() || found->second.refused || !found->second.assignment) return nullptr;
   const std::shared_ptr<Assignment> assignment = found->second.assignment;
   lock.unlock();
-  const std::optional<size_t> placement = assignment->PlacementOf(lease);
-  if (!placement) return nullptr;
-  if (assignment->job().space().listed() && lease.purpose() != pb::Lease::FINAL) {
-    return std::make_unique<SurveyShift>(assignment, lease, *placement);
-  }
-  if (lease.indices().empty()) return nullptr;
-  if (lease.purpose() == pb::Lease::CASES) {
-    return std::make_unique<SweepShift>(assignment, lease, *placement);
-  }
-
-  std::list<Stand>& stands = found->second.stands;
-  const auto stand = std::ranges::find_if(stands, [&](const Stand& one) {
-    return one.contest == lease.contest() && one.placement == *placement;
-  });
-  const bool is_new = stand == stands.end();
-  const bool final = lease.purpose() == pb::Lease::FINAL;  // It reuses nothing of the heats.
-  const auto arena =
-      is_new || final ? std::make_shared<Arena>(assignment, lease.id()) : stand->arena;
-  if (!is_new) stands.erase(stand);
-  if (!final) stands.push_front({lease.contest(), *placement, arena});
-  if (stands.size() > kArenasPerCard * assignment->workload().placements().size())
-    stands.pop_back();
-  return std::make_unique<TuneShift>(assignment, lease, *placement, arena, is_new);
+  return found->second.shifts.For(assignment, lease);
 }
 
 void Worker::Drop(uint64_t id) {

@@ -1,16 +1,15 @@
 #pragma once
 
 #include <functional>
-#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <thread>
 
-#include "worker/arena.h"
 #include "worker/assignment.h"
 #include "worker/card_health.h"
 #include "worker/pipeline.h"
+#include "worker/shifts.h"
 
 namespace winnow {
 
@@ -35,16 +34,11 @@ class Worker {
   void CutOff();
 
  private:
-  struct Stand {
-    uint64_t contest = 0;
-    size_t placement = 0;
-    std::shared_ptr<Arena> arena;
-  };
   struct Job {
     std::string digest;
     std::shared_ptr<Assignment> assignment;  // Null until it is open. Guarded by mutex_.
     bool refused = false;                    // Guarded by mutex_.
-    std::list<Stand> stands;                 // The latest used first.
+    Shifts shifts;
     std::stop_source favours;
     std::jthread opener;
   };

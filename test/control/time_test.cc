@@ -44,16 +44,16 @@ TEST(TimeKeeping, EachMomentOfACardCountsOnce) {
   dispatcher.Clock(101s);
   dispatcher.Add(std::make_unique<OneCandidate>(1));
   dispatcher.Add(std::make_unique<OneCandidate>(2));
-  const auto finish = [&](Dispatcher::Task& task, Duration now) {
+  const auto finish = [&](Task& task, Duration now) {
     task.errand->Run(task.need, {});
     dispatcher.Finish(std::move(task), 1s);
     return dispatcher.Admit(now);
   };
-  std::vector<Dispatcher::Task> compiles = dispatcher.Admit(101s);
+  std::vector<Task> compiles = dispatcher.Admit(101s);
   ASSERT_EQ(compiles.size(), 2);
-  std::vector<Dispatcher::Task> first = finish(compiles[0], 103s);
+  std::vector<Task> first = finish(compiles[0], 103s);
   ASSERT_TRUE(finish(compiles[1], 104s).empty());
-  std::vector<Dispatcher::Task> second = finish(first.at(0), 108s);
+  std::vector<Task> second = finish(first.at(0), 108s);
   finish(second.at(0), 115s);
   dispatcher.Clock(145s);
 

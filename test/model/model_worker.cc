@@ -1,9 +1,5 @@
 #include "test/model/model_worker.h"
 
-#include "worker/survey_shift.h"
-#include "worker/sweep_shift.h"
-#include "worker/tune_shift.h"
-
 namespace winnow {
 namespace {
 
@@ -46,7 +42,10 @@ void ModelWorker::Handle(const pb::ToWorker& message) {
   if (message.has_urgency()) dispatcher_.Prioritise(message.urgency());
   if (message.has_receipt()) outbox_->Acknowledge(message.receipt());
   if (message.has_offer()) Consider(message.offer());
-  if (message.has_lease()) dispatcher_.Add(ShiftFor(message.lease()));
+  if (message.has_lease()) {
+    Job& job = jobs_.at(message.lease().job());
+    dispatcher_.Add(job.shifts.For(job.assignment, message.lease()));
+  }
   if (message.has_drop()) {
     jobs_.erase(message.drop());
     dispatcher_.Drop(message.drop());
@@ -66,29 +65,10 @@ void ModelWorker::Consider(const pb::Offer& offer) {
   Say(std::move(message));
 }
 
-std::unique_ptr<Shift> ModelWorker::ShiftFor(const pb::Lease& lease) {
-  Job& job = jobs_.at(lease.job());
-  const size_t placement = job.assignment->PlacementOf(lease).value();
-  if (lease.purpose() == pb::Lease::CASES) {
-    return std::make_unique<SweepShift>(job.assignment, lease, placement);
-  }
-  if (job.assignment->job().space().listed() && lease.purpose() != pb::Lease::FINAL) {
-    return std::make_unique<SurveyShift>(job.assignment, lease, placement);
-  }
-  const std::pair key(lease.contest(), placement);
-  const bool is_new = !job.arenas.contains(key);
-  const bool final = lease.purpose() == pb::Lease::FINAL;
-  const auto arena =
-      is_new || final ? std::make_shared<Arena>(job.assignment, lease.id()) : job.arenas[key];
-  job.arenas[key] = arena;
-  if (final) job.arenas.erase(key);
-  return std::make_unique<TuneShift>(job.assignment, lease, placement, arena, is_new);
-}
-
 void ModelWorker::Dispatch() {
-  for (Dispatcher::Task& admitted : dispatcher_.Admit(timeline_.now())) {
+  for (Task& admitted : dispatcher_.Admit(timeline_.now())) {
     const auto running = running_.insert(running_.end(), {std::move(admitted)});
-    Dispatcher::Task& task = running->task;
+    Task& task = running->task;
     meter_ = {.start = timeline_.now(), .lease = &task.batch->shift->lease()};
     task.errand->Run(task.need, task.batch->stop.get_token());
     running->took = meter_.spent;

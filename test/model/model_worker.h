@@ -1,15 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <string>
 
 #include "test/model/timeline.h"
-#include "worker/arena.h"
 #include "worker/assignment.h"
 #include "worker/dispatcher.h"
 #include "worker/outbox.h"
+#include "worker/shifts.h"
 
 namespace winnow {
 
@@ -47,16 +48,15 @@ class ModelWorker {
  private:
   struct Job {
     std::shared_ptr<Assignment> assignment;
-    std::map<std::pair<uint64_t, size_t>, std::shared_ptr<Arena>> arenas;  // By contest and card.
+    Shifts shifts;
   };
   struct Running {
-    Dispatcher::Task task;
+    Task task;
     Duration took{0};
     std::vector<pb::Entry> entries;
   };
 
   void Consider(const pb::Offer& offer);
-  std::unique_ptr<Shift> ShiftFor(const pb::Lease& lease);
   void Dispatch();
   void Finish(std::list<Running>::iterator running);
   void Report(pb::Entry entry);

@@ -190,13 +190,7 @@ Status Auditor::CheckContest(const pb::Job& job, Field& field) {
 Status Auditor::CheckChange(const pb::Job& job, const Field& field, Index index,
                             const pb::Result& before, const pb::Result& after) {
   if (!std::ranges::binary_search(field.configs, index)) return Broken("it is not in the space");
-  // A failure that came ahead of its rerun comes once more with it.
-  int kept = before.attempts_size();
-  if (kept > 0 && kept < after.attempts_size() && IsSureFailure(before.attempts(kept - 1)) &&
-      IsSureFailure(after.attempts(kept - 1)) &&
-      after.attempts(kept).purpose() == pb::Attempt::RERUN) {
-    --kept;
-  }
+  const int kept = before.attempts_size();
   for (int at = 0; at < kept; ++at) {
     if (at >= after.attempts_size() ||
         before.attempts(at).host_us() != after.attempts(at).host_us()) {

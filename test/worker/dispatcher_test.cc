@@ -63,11 +63,11 @@ class DispatcherTest : public testing::Test {
   }
 
   void Admit() {
-    for (Dispatcher::Task& task : dispatcher_.Admit(now_)) running_.push_back(std::move(task));
+    for (Task& task : dispatcher_.Admit(now_)) running_.push_back(std::move(task));
   }
 
   void FinishOldest() {
-    Dispatcher::Task task = std::move(running_.front());
+    Task task = std::move(running_.front());
     running_.pop_front();
     if (task.need == Need::kDevice) timed_.push_back(*task.index);
     task.errand->Run(task.need, {});
@@ -76,13 +76,11 @@ class DispatcherTest : public testing::Test {
     Admit();
   }
 
-  int Running(Need need) const {
-    return std::ranges::count(running_, need, &Dispatcher::Task::need);
-  }
+  int Running(Need need) const { return std::ranges::count(running_, need, &Task::need); }
 
   Dispatcher dispatcher_{2};
   Duration now_{0};
-  std::deque<Dispatcher::Task> running_;
+  std::deque<Task> running_;
   std::vector<Index> timed_;
 };
 

@@ -84,9 +84,10 @@ TEST_F(OutboxTest, AFileCutOrDamagedAnywhereGivesTheEntriesBeforeThatPlace) {
   for (const int number : {1, 2, 3}) Append(number);
   const Path file = Files().at(0);
   const std::string whole = ReadFile(file, 1000).value();
+  const size_t heading = whole.find('\n') + 1;
   for (size_t place = 0; place < whole.size(); ++place) {
     std::vector<uint64_t> before = {1, 2, 3};
-    before.resize(3 * place / whole.size());
+    before.resize(3 * (std::max(place, heading) - heading) / (whole.size() - heading));
     std::string flipped = whole;
     flipped[place] ^= 0x40;
     const std::string cut = whole.substr(0, place);
@@ -96,6 +97,14 @@ TEST_F(OutboxTest, AFileCutOrDamagedAnywhereGivesTheEntriesBeforeThatPlace) {
       EXPECT_EQ(Take(), before) << place;
     }
   }
+}
+
+TEST_F(OutboxTest, KeepsAndRefusesAFileOfALaterFormat) {
+  Append(1);
+  const Path file = Files().at(0);
+  ASSERT_EQ(WriteFile(file, "winnow outbox 12\nwhatever"), OkStatus());
+  EXPECT_THAT(Message(Outbox::Open(scratch_.path(), 9).status()), testing::HasSubstr("newer"));
+  EXPECT_THAT(Files(), ElementsAre(file));
 }
 
 TEST_F(OutboxTest, DeliversWithoutADisk) {

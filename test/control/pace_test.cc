@@ -1,0 +1,155 @@
+// How soon a tune ends, with the real scheduler, dispatcher and stopping rule in simulated time.
+#include <gtest/gtest.h>
+
+#include "proto/outcome.h"
+#include "test/model/cluster.h"
+#include "test/model/scratch.h"
+
+namespace winnow {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kSlots = 16;
+
+struct Costs {
+  Duration compile{0};
+  Duration set_up{0};  // Of each problem.
+  Duration sample{0};  // Of the best config. The others take up to `spread` times as long again.
+  double spread = 0;
+  int64_t best = 0;  // The number of a config that is faster than all others.
+};
+
+// A kernel whose problems share their binaries.
+class Kernel : public Workload {
+ public:
+  Kernel(Costs costs, Meter& meter, Duration& compiled)
+      : costs_(costs), meter_(meter), compiled_(compiled) {}
+
+  const std::vector<Placement>& placements() const override { return cards_; }
+  Status SetUp(size_t /*problem*/, size_t /*card*/, std::stop_token /*stop*/) override {
+    meter_.spent += costs_.set_up;
+    return OkStatus();
+  }
+  std::unique_ptr<Trial> Start(size_t /*problem*/, size_t /*card*/, Bindings config) override {
+    return std::make_unique<Config>(*this, get<int64_t>(config[0].value));
+  }
+
+ private:
+  class Config : public Trial {
+   public:
+    Config(Kernel& kernel, int64_t number) : kernel_(kernel), number_(number) {}
+
+    Need need() const override { return built_ ? Need::kNothing : Need::kHost; }
+    std::optional<uint64_t> Key() const override { return std::nullopt; }
+    StatusOr<Step> RunStage(std::stop_token /*stop*/) override {
+      built_ = true;
+      if (kernel_.cached_.insert(number_).second) {
+        kernel_.meter_.spent += kernel_.costs_.compile;
+        kernel_.compiled_ = kernel_.meter_.start + kernel_.meter_.spent;
+      }
+      return Step();
+    }
+    StatusOr<Step> Time(int count, std::stop_token /*stop*/) override {
+      const int64_t rank = number_ == kernel_.costs_.best ? 0 : 1 + number_ % 97;
+      const double slowdown = 1 + kernel_.costs_.spread * static_cast<double>(rank) / 97;
+      const auto sample = duration_cast<Duration>(kernel_.costs_.sample * slowdown);
+      kernel_.meter_.spent += count * sample;
+      return Step{.device = count * sample,
+                  .samples_ns = std::vector(count, static_cast<double>(sample.count()))};
+    }
+    StatusOr<Step> Verify(std::stop_token /*stop*/) override { return Step{.verified = true}; }
+
+   private:
+    Kernel& kernel_;
+    const int64_t number_;
+    bool built_ = false;
+  };
+
+  const std::vector<Placement> cards_{{.card = "card", .kind = Placement::Kind::kVirtual}};
+  const Costs costs_;
+  Meter& meter_;
+  Duration& compiled_;  // When the last compile ends.
+  std::set<int64_t> cached_;
+};
+
+class Pace : public testing::Test {
+ protected:
+  // Returns the seconds from its submission to its end.
+  double Tune(int problems, uint64_t configs, Costs costs, Duration budget = 0s) {
+    const auto open = [&](const pb::Job&, Meter& meter) {
+      return std::make_unique<Kernel>(costs, meter, compiled_);
+    };
+    bool done = false;
+    Cluster cluster(
+        timeline_, database_,
+        {.workers = {{.name = "w", .directory = scratch_.path(), .slots = kSlots, .open = open}},
+         .latency = [] { return 200us; },
+         .round = [] { return 2ms; },
+         .observe =
+             [&](const Scheduler::Output& output) {
+               for (const pb::Progress& progress : output.progress) {
+                 done |= progress.status().record().state() == pb::JobRecord::DONE;
+               }
+             }});
+    pb::Submission submission;
+    pb::Job& job = *submission.mutable_job();
+    job.set_backend("kernel");
+    job.mutable_options()->set_budget_ns(budget.count());
+    pb::Parameter& parameter = *job.mutable_space()->add_parameters();
+    parameter.set_name("N");
+    parameter.mutable_range()->set_step(1);
+    parameter.mutable_range()->set_count(configs);
+    for (int problem = 0; problem < problems; ++problem) job.add_problems();
+    Duration start{0};
+    timeline_.After(1s, [&] {
+      start = timeline_.now();
+      cluster.Call([&](Scheduler& scheduler) { scheduler.Submit(submission, 1).IgnoreError(); });
+    });
+    while (!done && timeline_.now() < 10min) timeline_.RunNext();
+    EXPECT_TRUE(done);
+    contest_ = Store(database_).Contests(1).at(0);
+    compiled_ -= start;
+    return Seconds(timeline_.now() - start);
+  }
+
+  const Scratch scratch_;
+  Timeline timeline_{1};
+  MemoryDatabase database_;
+  pb::Contest contest_;
+  Duration compiled_{0};
+};
+
+// The compiles alone take 6 s.
+TEST_F(Pace, SlotsKeepCompilingWhileAProblemIsSetUpAndItsFirstHeatsAreLong) {
+  const double end = Tune(1, 800, {.compile = 120ms, .set_up = 600ms, .sample = 1ms, .spread = 4});
+  EXPECT_LT(Seconds(compiled_), 6.05);
+  EXPECT_LT(end, 6.3);
+}
+
+TEST_F(Pace, SoTheyDoForProblemsThatShareBinaries) {
+  const double end =
+      Tune(3, 800, {.compile = 120ms, .set_up = 300ms, .sample = 200us, .spread = 4});
+  EXPECT_LT(Seconds(compiled_), 6.05);
+  EXPECT_LT(end, 6.5);
+}
+
+TEST_F(Pace, ABudgetCoversSlowHeatsAndTheFinal) {
+  EXPECT_LT(Tune(1, 800, {.compile = 100ms, .sample = 300ms, .spread = 0.5}, 3s), 4.5);
+  EXPECT_TRUE(contest_.partial());
+  EXPECT_GE(contest_.ranking().places_size(), 2);
+  EXPECT_GE(CountOf(contest_.tally(), pb::OK), 3);
+}
+
+TEST_F(Pace, ABudgetIsUsedUp) {
+  EXPECT_NEAR(Tune(1, 100'000, {.compile = 500ms, .sample = 20ms, .spread = 4}, 20s), 20, 1.5);
+}
+
+TEST_F(Pace, TheBestOfMoreResultsThanOneReadingTakesWins) {
+  Tune(1, 70'000, {.sample = 1us, .spread = 40, .best = 69'999});
+  ASSERT_EQ(CountOf(contest_.tally(), pb::OK), 70'000);
+  EXPECT_EQ(contest_.ranking().places(0).index(), 69'999);
+}
+
+}  // namespace
+}  // namespace winnow
