@@ -34,6 +34,16 @@ def test_a_db_keeps_the_rows_that_a_tune_has_no_winner_for(winnow):
     assert winnow.json("publish", "db", "db.json")["rows"] == 4
 
 
+def test_a_row_that_stays_says_what_it_said(winnow):
+    values = "parameters = {F = [2.0], I = [2], T = ['é\"']}\ncommand.run = ['true']"
+    winnow.run("tune", winnow.write("first.toml", values), "--out", "db.json")
+    before = json.loads((winnow.directory / "db.json").read_text())
+    winnow.run("tune", job(winnow, "a"), "--out", "db.json")
+    kept = json.loads((winnow.directory / "db.json").read_text())["problems"][1]
+    inherited = {key: before[key] for key in ["backend", "subject", "job", "tuned"]}
+    assert repr(kept) == repr(before["problems"][0] | inherited)
+
+
 def test_a_damaged_db_is_left_alone_and_another_file_is_replaced(winnow):
     winnow.write("db.json", "anything")
     winnow.run("tune", job(winnow), "--out", "db.json")
