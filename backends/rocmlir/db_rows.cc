@@ -7,7 +7,7 @@
 #include <map>
 
 #include "backends/rocmlir/job.h"
-#include "backends/rocmlir/read.h"
+#include "backends/rocmlir/job_work.h"
 #include "backends/rocmlir/rocmlir.pb.h"
 #include "backends/rocmlir/tuning_db.h"
 #include "core/arch.h"

@@ -37,6 +37,7 @@ StatusOr<size_t> KeepDbRows(std::string_view old, const Path& path, std::string&
     if (line.starts_with("# arch") || line.starts_with("arch")) {
       current_layout = line == kTuningDbHeader;
     }
+    if (line.starts_with(kGeneratorFlagsNote)) current_layout = false;
     lines += line;
   }
   text.replace(0, current_layout ? kTuningDbHeader.size() : 0, lines);

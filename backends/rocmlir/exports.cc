@@ -4,7 +4,7 @@
 
 #include "backends/rocmlir/debug_file.h"
 #include "backends/rocmlir/job.h"
-#include "backends/rocmlir/read.h"
+#include "backends/rocmlir/job_work.h"
 #include "reports/escape.h"
 #include "reports/standing.h"
 

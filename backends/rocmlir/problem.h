@@ -17,6 +17,8 @@ enum class Operation { kGemm, kConv, kAttention, kGemmGemm, kConvGemm };
 // "gemm", "conv", "attention", "gemm_gemm", "conv_gemm"
 std::string_view Name(Operation operation);
 StatusOr<Operation> ParseOperation(std::string_view name);
+// The choices of --op. The scripts take "fusion" for one more.
+std::vector<std::string> OperationNames(bool with_fusion);
 // The operation whose flags a line or a key has. It may still fail to parse.
 Operation OperationOf(std::string_view line);
 

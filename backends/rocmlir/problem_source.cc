@@ -1,8 +1,8 @@
 #include "backends/rocmlir/problem_source.h"
 
 #include "backends/rocmlir/job.h"
+#include "backends/rocmlir/job_work.h"
 #include "backends/rocmlir/mlir_inputs.h"
-#include "backends/rocmlir/read.h"
 
 namespace winnow::rocmlir {
 

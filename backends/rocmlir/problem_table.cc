@@ -1,9 +1,8 @@
 #include "backends/rocmlir/problem_table.h"
 
-#include <absl/strings/match.h>
-
 #include <algorithm>
 
+#include <absl/strings/ascii.h>
 #include "core/suggestion.h"
 
 namespace winnow::rocmlir {
@@ -142,15 +141,19 @@ const Grammar& GrammarOf(Operation operation) { return kGrammars[static_cast<siz
 
 std::string_view Name(Operation operation) { return GrammarOf(operation).name; }
 
-StatusOr<Operation> ParseOperation(std::string_view name) {
+std::vector<std::string> OperationNames(bool with_fusion) {
   std::vector<std::string> names;
-  for (const Grammar& grammar : kGrammars) {
-    names.emplace_back(grammar.name);
-    if (absl::EqualsIgnoreCase(names.back(), std::string(name))) {
-      return static_cast<Operation>(names.size() - 1);
-    }
-  }
-  return BadInput("there is no operation '{}'; {}", name, Suggestion(name, names));
+  for (const Grammar& grammar : kGrammars) names.emplace_back(grammar.name);
+  if (with_fusion) names.emplace_back("fusion");
+  return names;
+}
+
+StatusOr<Operation> ParseOperation(std::string_view name) {
+  const std::string lower = absl::AsciiStrToLower(std::string(name));
+  const Grammar* grammar = std::ranges::find(kGrammars, lower, &Grammar::name);
+  if (grammar != std::end(kGrammars)) return static_cast<Operation>(grammar - kGrammars);
+  return BadInput("there is no operation '{}'; {}", name,
+                  Suggestion(name, OperationNames(/*with_fusion=*/false)));
 }
 
 std::string_view TypeOfConvToken(std::string_view token) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "backends/rocmlir/job.h"
-#include "backends/rocmlir/read.h"
+#include "backends/rocmlir/job_work.h"
 #include "proto/convert.h"
 #include "proto/outcome.h"
 #include "reports/contest_space.h"

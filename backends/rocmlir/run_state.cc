@@ -10,7 +10,9 @@
 namespace winnow::rocmlir {
 namespace {
 
-constexpr uint64_t kLargestFile = 256 << 20;
+constexpr uint64_t kLargestFile = 64 << 20;
+// Each costs the parser a hundred times its byte. A state file has one for each context.
+constexpr ptrdiff_t kMostBrackets = 10'000;
 
 // By context and key.
 using Contexts = std::map<std::string, std::map<std::string, std::string>>;
@@ -19,12 +21,15 @@ StatusOr<Contexts> Load(const Path& file) {
   const StatusOr<std::string> text = ReadTextFile(file, kLargestFile);
   if (absl::IsNotFound(text.status()) || (text.ok() && text->empty())) return Contexts();
   RETURN_IF_ERROR(text.status());
+  Status damaged = BadInput(
+      "{} is no state file; remove it, and problems that failed are tried again", file.string());
+  if (std::ranges::count(*text, '{') + std::ranges::count(*text, '[') > kMostBrackets)
+    return damaged;
   // Not ParseJson, whose ordered objects take quadratic time to build.
   try {
     return nlohmann::json::parse(*text).at("contexts").get<Contexts>();
   } catch (const nlohmann::json::exception&) {
-    return BadInput("{} is no state file; remove it, and problems that failed are tried again",
-                    file.string());
+    return damaged;
   }
 }
 

@@ -14,11 +14,12 @@ namespace winnow::rocmlir {
 namespace {
 
 constexpr size_t kMostWarnings = 20;
+constexpr int kMostCells = 100;  // The rest of a line is one more.
 
 using Cells = std::vector<std::string>;
 
 Cells CellsOf(absl::string_view line) {
-  Cells cells = absl::StrSplit(line, '\t');
+  Cells cells = absl::StrSplit(line, absl::MaxSplits('\t', kMostCells));
   for (std::string& cell : cells) {
     absl::StripAsciiWhitespace(&cell);
     // A spreadsheet quotes the cells that have commas.

@@ -11,7 +11,7 @@
 
 namespace winnow::rocmlir {
 
-inline constexpr uint64_t kLargestTuningDb = 1 << 30;
+inline constexpr uint64_t kLargestTuningDb = 256 << 20;
 inline constexpr std::string_view kTuningDbHeader =
     "# arch\tnumCUs\tnumChiplets\ttestVector\tperfConfig\tTFlops\ttuningSpace\tcommitId\ttimestamp"
     "\tdurationSec\n";

@@ -3,10 +3,10 @@
 
 #include "backends/rocmlir/build_directory.h"
 #include "backends/rocmlir/job.h"
+#include "backends/rocmlir/job_work.h"
 #include "backends/rocmlir/perf/fusion.h"
 #include "backends/rocmlir/perf/perf_csv.h"
 #include "backends/rocmlir/perf/perf_job.h"
-#include "backends/rocmlir/read.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/contenders.h"
@@ -24,8 +24,7 @@ class PerfRunner : public Submitting {
  public:
   void Declare(Flags& flags) override {
     flags.Words("CONFIG", config_, "One problem, after --");
-    flags.Choice("--op,--operation OP", operation_,
-                 {"conv", "gemm", "fusion", "attention", "gemm_gemm", "conv_gemm"},
+    flags.Choice("--op,--operation OP", operation_, OperationNames(/*with_fusion=*/true),
                  "The operation (default: conv)");
     flags.Switch("--batch-all,--batch_all", all_,
                  "Time untuned, tuned, quick-tuned and the library");

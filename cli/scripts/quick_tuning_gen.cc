@@ -56,7 +56,7 @@ class QuickTuningGen : public Command {
   void Declare(Flags& flags) override {
     flags.Words("FILE", files_, ".debug files (default: stdin, unless there is a --job)");
     flags.List("--job LIST", jobs_, "Take the times of these jobs in the store");
-    flags.Choice("--op OP", operation_, {"gemm", "conv", "attention", "gemm_gemm", "conv_gemm"},
+    flags.Choice("--op OP", operation_, OperationNames(/*with_fusion=*/false),
                  "The operation to make lists for");
     flags.Optional("--th THRESHOLD", rules_.threshold, 0.05, 1,
                    "A config covers a problem at this share of the best speed (default: 0.93)");

@@ -7,7 +7,7 @@
 
 #include "backends/rocmlir/gpus.h"
 #include "backends/rocmlir/job.h"
-#include "backends/rocmlir/read.h"
+#include "backends/rocmlir/job_work.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/scripts/tuning_runner_output.h"

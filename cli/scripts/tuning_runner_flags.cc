@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "backends/rocmlir/read.h"
+#include "backends/rocmlir/job_work.h"
 #include "backends/rocmlir/run_state.h"
 
 namespace winnow {
@@ -52,8 +52,8 @@ std::optional<std::string> GivenOf(const Flags& flags, const Replaced& replaced)
 
 void TuningRunnerFlags::Declare(Flags& flags) {
   flags_ = flags;
-  flags.Choice("--op,--operation OP", operation,
-               {"conv", "gemm", "fusion", "attention", "gemm_gemm", "conv_gemm"}, "What to tune");
+  flags.Choice("--op,--operation OP", operation, rocmlir::OperationNames(/*with_fusion=*/true),
+               "What to tune");
   flags.Optional("-c,--configs-file,--configs_file FILE", configs_file,
                  "A problem on each line; - is stdin");
   flags.Optional("--config TEXT", config, "One complete problem, or an .mlir file");

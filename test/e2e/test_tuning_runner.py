@@ -342,6 +342,12 @@ def test_what_cannot_be_read_is_named(winnow):
     assert "the list has no problem" in log
 
 
+def test_a_state_file_that_is_nested_without_end_is_refused(winnow):
+    build = make(winnow)
+    winnow.write("db.tsv.state", "[" * 30_000_000)
+    assert "is no state file" in winnow.run(*command(build), status=2).err
+
+
 def test_an_output_that_would_be_spoilt_is_refused(winnow):
     build = make(winnow, "T")
     winnow.write("db.tsv", f"{HEADER}\n{MI300X}\t38\t1\t{gemm(64, 'T')}\tx\t1.0\tfull\n")

@@ -58,10 +58,10 @@ bool ConfigsFiles(const std::string& input) {
 bool TuningDbs(const std::string& input) {
   const StatusOr<rocmlir::TuningDb> db = rocmlir::ReadTuningDb(Saved("db.tsv", input));
   if (!db.ok()) return false;
-  for (const auto& [name, row] : RowsFor(*db, kMachine)) {
-    if (!Problem::Parse(row->key).ok()) continue;
-    const auto again = rocmlir::ParseTuningDb(FormatRow(*row), "again");
-    Expect(again.ok() && again->rows.size() == 1 && again->rows[0].key == row->key,
+  for (const rocmlir::DbRow& row : db->rows) {
+    if (!row.IsFor(kMachine) || !Problem::Parse(row.key).ok()) continue;
+    const auto again = rocmlir::ParseTuningDb(FormatRow(row), "again");
+    Expect(again.ok() && again->rows.size() == 1 && again->rows[0].key == row.key,
            "a row reads back");
   }
   return !db->rows.empty();

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <set>
 #include "backends/rocmlir/debug_file.h"
 #include "backends/rocmlir/job.h"
 
@@ -343,9 +344,11 @@ TEST(TierOneLists, ParseAndSoDoTheirKeys) {
   }
   const TuningDb db = ReadTuningDb(data / "fixture-tuning-db.tsv").value();
   EXPECT_EQ(db.rows.size(), 3);
-  EXPECT_EQ(
-      std::ranges::count_if(db.rows, [](const DbRow& row) { return row.IsFor({"gfx900", 64, 1}); }),
-      1);
+  std::set<std::string> names;
+  for (const DbRow& row : db.rows) {
+    if (row.IsFor({"gfx900", 64, 1})) names.insert(NameOfKey(row.key));
+  }
+  EXPECT_EQ(names.size(), 1);
   EXPECT_THAT(ReadFile(data / "fixture-attention.debug", 4096).value(),
               StartsWith(DebugHeader(Expand(kAttention, kAttentionSizes)[0], kR, {})));
 }

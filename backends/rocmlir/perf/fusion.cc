@@ -1,10 +1,10 @@
 #include "backends/rocmlir/perf/fusion.h"
 
 #include "backends/rocmlir/job.h"
+#include "backends/rocmlir/job_work.h"
 #include "backends/rocmlir/mlir_inputs.h"
 #include "backends/rocmlir/perf/perf_job.h"
 #include "backends/rocmlir/perf_config.h"
-#include "backends/rocmlir/read.h"
 #include "db/rows.h"
 #include "proto/convert.h"
 

@@ -30,6 +30,9 @@ std::vector<std::string_view> OwnColumns(Operation operation) {
   return {};
 }
 
+// More than a spreadsheet has. The rest of a line is one more.
+constexpr size_t kMostCells = 20'000;
+
 constexpr std::string_view kNotOfTheProblem[] = {
     "chip",         "datatype",        "perfconfig", "tflops",        "",
     "perfpriority", "ldsbankconflict", "status",     "measurementsms"};
@@ -119,7 +122,7 @@ class DebugReader {
   // Into cells_, from position `first` on.
   void Split(std::string_view text, size_t first) {
     cells_.resize(first);
-    for (size_t end = 0; (end = text.find('\t')) != std::string_view::npos;) {
+    for (size_t end = 0; cells_.size() < kMostCells && (end = text.find('\t')) != text.npos;) {
       cells_.push_back(Bare(text.substr(0, end)));
       text.remove_prefix(end + 1);
     }

@@ -29,6 +29,9 @@ class TableFile {
   // Replaces from `opening` to the end of the line with `closing`, or else adds to the region.
   Status Replace(const std::string& opening, const std::string& closing, const std::string& region,
                  const std::string& piece);
+  // At the region's end.
+  Status Add(const std::string& region, const std::string& lines);
+  std::string WithOwnEndings(const std::string& lines) const;
 
   std::string text_;
 };

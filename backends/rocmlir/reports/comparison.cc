@@ -18,14 +18,12 @@ using html::Grid;
 using html::Html;
 using Columns = std::vector<const PerfColumn*>;
 
-constexpr std::string_view kLibraryEnding = " TFlops (no MLIR Kernels)";
-
 // Those of the summary, in the order of the file of means.
 Columns MeanColumns(const PerfTable& table, const std::string& library) {
   std::vector<std::string> names = {"Fusion TFlops", "MLIR TFlops", "Fusion/MLIR"};
   if (!library.empty()) {
     names = {"MLIR TFlops",
-             library + std::string(kLibraryEnding),
+             library + kLibraryEnding,
              "MLIR/" + library,
              "Tuned MLIR TFlops",
              "Tuned/Untuned",
@@ -132,8 +130,8 @@ std::string MeansCsv(const Groups& groups, const Columns& columns, bool labelled
 }  // namespace
 
 std::string LibraryOf(const PerfTable& table) {
-  for (const std::string library : {"MIOpen", "hipBLASLt", "CK", "rocBLAS"}) {
-    if (table.Find(library + std::string(kLibraryEnding)) != nullptr) return library;
+  for (const std::string library : kLibraries) {
+    if (table.Find(library + kLibraryEnding) != nullptr) return library;
   }
   return "";
 }

@@ -23,6 +23,8 @@ bool IsSame(const Measured& a, const Measured& b) {
          });
 }
 
+std::string IdentityPart(const std::string& key) { return absl::AsciiStrToLower(key) + '\n'; }
+
 // One for each row. Conv files have no column for groups, so rows of one run may have the same
 // keys; those are told apart by their order.
 std::vector<std::string> Identities(const PerfTable& table, const std::vector<std::string>& names) {
@@ -33,7 +35,7 @@ std::vector<std::string> Identities(const PerfTable& table, const std::vector<st
   std::vector<std::string> identities;
   for (size_t row = 0; row < table.rows; ++row) {
     std::string identity;
-    for (const PerfColumn* key : keys) identity += absl::AsciiStrToLower(key->texts[row]) + '\n';
+    for (const PerfColumn* key : keys) identity += IdentityPart(key->texts[row]);
     const std::string number =
         twin != nullptr ? twin->texts[row] : std::to_string(twins[identity]++);
     identities.push_back(identity + number);
@@ -59,15 +61,16 @@ class Archive {
 
   void Add(const PerfRun& run) {
     std::vector<std::string> shared;
-    std::ranges::copy_if(names_, std::back_inserter(shared),
-                         [&](const std::string& name) { return run.table.Find(name) != nullptr; });
+    std::vector<size_t> positions;
+    for (size_t at = 0; at < names_.size(); ++at) {
+      if (run.table.Find(names_[at]) == nullptr) continue;
+      shared.push_back(names_[at]);
+      positions.push_back(at);
+    }
     std::map<std::string, size_t> by_identity;
     for (size_t place = 0; place < known_.size(); ++place) {
       std::string identity;
-      for (size_t at = 0; at < names_.size(); ++at) {
-        if (std::ranges::count(shared, names_[at]) == 0) continue;
-        identity += absl::AsciiStrToLower(known_[place].keys[at]) + '\n';
-      }
+      for (const size_t at : positions) identity += IdentityPart(known_[place].keys[at]);
       by_identity.emplace(identity + known_[place].twin, place);
     }
     const std::vector<std::string> identities = Identities(run.table, shared);

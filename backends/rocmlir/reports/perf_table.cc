@@ -50,8 +50,8 @@ std::map<std::string, PerfColumn> KnownColumns() {
        {"Tuned/Untuned", "Quick Tuned/Untuned", "Quick Tuned/Tuned", "Fusion/MLIR"}) {
     add(PerfColumn::kRatio, name);
   }
-  for (const std::string library : {"MIOpen", "hipBLASLt", "CK", "rocBLAS"}) {
-    add(PerfColumn::kRate, library + " TFlops (no MLIR Kernels)");
+  for (const std::string library : kLibraries) {
+    add(PerfColumn::kRate, library + kLibraryEnding);
     for (const char* ours : {"MLIR/", "Tuned/", "Quick Tuned/"})
       add(PerfColumn::kRatio, ours + library);
   }

@@ -10,6 +10,10 @@
 
 namespace winnow::rocmlir {
 
+// What MLIR is compared with. The heading of each one's rate is its name and kLibraryEnding.
+inline constexpr const char* kLibraries[] = {"MIOpen", "hipBLASLt", "CK", "rocBLAS"};
+inline constexpr const char* kLibraryEnding = " TFlops (no MLIR Kernels)";
+
 struct PerfColumn {
   enum Kind {
     kKey,  // Part of the problem.
