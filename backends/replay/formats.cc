@@ -120,7 +120,7 @@ class Reader {
         document_.find_field("tune_params_keys").get(names) == simdjson::SUCCESS) {
       for (json::value name : names.get_array()) RETURN_IF_ERROR(AddParameter(Text(name)));
     }
-    document_.rewind();
+    document_ = parser_.iterate(text_).value();  // After an error, it cannot be rewound.
     for (json::field field : document_.get_object()) {
       const std::string_view key = field.unescaped_key();
       json::value value = field.value();
