@@ -1,6 +1,7 @@
 #include "proto/rpc/channel.h"
 
 #include <absl/synchronization/mutex.h>
+#include <grpc/grpc.h>
 #include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
@@ -60,6 +61,8 @@ void SilenceGrpc() {
 #else
   gpr_set_log_function([](gpr_log_func_args*) {});
 #endif
+  // Never undone. Shutting gRPC down waits up to 10 s for a poller that any full socket starts.
+  grpc_init();
 }
 
 grpc::Status ToGrpc(const Status& status) {
