@@ -19,6 +19,9 @@ namespace {
 
 // Names and texts in turn, each module after those that it imports.
 constexpr std::string_view kModules[] = {
+    "triton_loader",
+#include "reports/triton_loader.py.inc"
+    ,
     "winnow_launch",
 #include "backends/triton/helper/winnow_launch.py.inc"
     ,

@@ -19,14 +19,12 @@ import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget
 from triton.runtime.autotuner import Autotuner, Heuristics
+from triton_loader import FOREIGN_OPTIONS
 
 Message = dict[str, Any]  # One of triton.proto, in its JSON form.
 
 # A job may name these for any GPU, although each vendor has only some.
-VENDOR_OPTIONS = {
-    *("waves_per_eu", "matrix_instr_nonkdim", "kpack", "schedule_hint", "allow_flush_denorm"),
-    *("maxnreg", "ptx_version", "ptx_options", "launch_pdl", "enable_reflect_ftz"),
-}
+VENDOR_OPTIONS = set().union(*FOREIGN_OPTIONS.values())
 SCALAR_FORMATS = {
     **{"i1": "?", "i8": "b", "i16": "h", "i32": "i", "i64": "q"},
     **{"u1": "?", "u8": "B", "u16": "H", "u32": "I", "u64": "Q"},
