@@ -88,10 +88,6 @@ pb::DbSource SourceOf(const Members& top, const Members& entry) {
   device_class.set_chiplets(entry.Count("chiplets"));
   source.set_environment(entry.Text("environment"));
   source.set_method(entry.Text("method"));
-  if (absl::Time time;
-      absl::ParseTime(absl::RFC3339_full, entry.Text("tuned", top.Text("tuned")), &time, nullptr)) {
-    source.set_tuned_unix_ms(absl::ToUnixMillis(time));
-  }
   return source;
 }
 
@@ -162,6 +158,10 @@ StatusOr<pb::Db> ParseDbJson(std::string_view text, const Path& path) {
     const auto [found, is_new] = sources.try_emplace(source.SerializeAsString(), sources.size());
     if (is_new) db.add_sources()->Swap(&source);
     row.set_source(found->second);
+    if (absl::Time time; absl::ParseTime(absl::RFC3339_full, entry.Text("tuned", top.Text("tuned")),
+                                         &time, nullptr)) {
+      row.set_tuned_unix_ms(absl::ToUnixMillis(time));
+    }
     row.set_problem(entry.Text("problem"));
     *row.mutable_variables() = entry.Object("variables").Values();
     if (entry.Has("winner")) {

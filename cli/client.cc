@@ -13,6 +13,7 @@
 #include "proto/outcome.h"
 #include "proto/rpc/channel.h"
 #include "proto/rpc/service.grpc.pb.h"
+#include "reports/pace.h"
 
 namespace winnow {
 
@@ -109,25 +110,16 @@ class Client::RemoteView : public JobView {
   const pb::JobStatus& status() const override { return description_.status(); }
 
   Status ForEachResult(const pb::Contest& contest, const Visit& visit) const override {
-    Index next = 0;
-    Status visited;
-    const Status read = stub_.Persist([&](grpc::ClientContext& context) {
-      const auto reader = stub_.rpc.Results(&context, RefTo(contest, next));
-      pb::Result result;
-      for (pb::Page page; reader->Read(&page);) {
-        for (int i = 0; i < page.results_size(); ++i) {
-          if (!result.ParseFromString(page.results(i))) {
-            visited = Broken("the store holds a damaged result");
-          } else if (Deciding(result) != nullptr) {
-            visited = visit(page.indices(i), result);
-          }
-          if (!visited.ok()) return grpc::Status::OK;
-          next = page.indices(i) + 1;
-        }
-      }
-      return reader->Finish();
-    });
-    return visited.ok() ? read : visited;
+    return Read(&Rpc::Results, contest, visit);
+  }
+
+  Status ForEachFailure(const pb::Contest& contest, const Visit& visit) const override {
+    return Read(&Rpc::Failures, contest, visit);
+  }
+
+  StatusOr<pb::FailureGroups> Failures() const override {
+    if (Failed(status().tally()) == 0) return pb::FailureGroups();
+    return stub_.Call(&Rpc::FailureGroupsOf, winnow::RefTo(std::to_string(status().record().id())));
   }
 
   StatusOr<pb::Result> ResultOf(const pb::Contest& contest, Index index) const override {
@@ -145,6 +137,29 @@ class Client::RemoteView : public JobView {
   }
 
  private:
+  Status Read(decltype(&Rpc::Results) method, const pb::Contest& contest,
+              const Visit& visit) const {
+    Index next = 0;
+    Status visited;
+    const Status read = stub_.Persist([&](grpc::ClientContext& context) {
+      const auto reader = (stub_.rpc.*method)(&context, RefTo(contest, next));
+      pb::Result result;
+      for (pb::Page page; reader->Read(&page);) {
+        for (int i = 0; i < page.results_size(); ++i) {
+          if (!result.ParseFromString(page.results(i))) {
+            visited = Broken("the store holds a damaged result");
+          } else if (Deciding(result) != nullptr) {
+            visited = visit(page.indices(i), result);
+          }
+          if (!visited.ok()) return grpc::Status::OK;
+          next = page.indices(i) + 1;
+        }
+      }
+      return reader->Finish();
+    });
+    return visited.ok() ? read : visited;
+  }
+
   static pb::CandidateRef RefTo(const pb::Contest& contest, Index index) {
     pb::CandidateRef candidate;
     candidate.set_contest(contest.id());

@@ -27,8 +27,8 @@ void DateUndated(const std::string& text, pb::Db& db) {
   if (struct stat file{}; db.version().number() == 0 && stat(text.c_str(), &file) == 0) {
     unix_ms = file.st_mtime * 1000;
   }
-  for (pb::DbSource& source : *db.mutable_sources()) {
-    if (source.tuned_unix_ms() == 0) source.set_tuned_unix_ms(unix_ms);
+  for (pb::DbRow& row : *db.mutable_rows()) {
+    if (row.tuned_unix_ms() == 0) row.set_tuned_unix_ms(unix_ms);
   }
 }
 

@@ -60,7 +60,7 @@ Status NarrowToFailures(const JobView& earlier, pb::Job& job) {
     const auto problem = positions.find(earlier.job().problems(contest.problem()).name());
     if (problem == positions.end()) continue;
     const Space& space = spaces[problem->second];
-    RETURN_IF_ERROR(earlier.ForEachResult(contest, [&](Index failed, const pb::Result& result) {
+    RETURN_IF_ERROR(earlier.ForEachFailure(contest, [&](Index failed, const pb::Result& result) {
       if (!IsFailing(OutcomeOf(*Deciding(result)))) return OkStatus();
       const auto index = space.IndexOf(earlier_spaces[contest.problem()].ConfigAt(failed));
       if (index && space.Allows(*index).value_or(false)) failures[problem->second].insert(*index);

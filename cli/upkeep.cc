@@ -10,6 +10,7 @@
 #include "cli/console.h"
 #include "cli/embedded.h"
 #include "coordinator/backup.h"
+#include "db/rows.h"
 #include "os/clock.h"
 #include "reports/escape.h"
 #include "reports/json.h"
@@ -132,6 +133,7 @@ class Prune : public Upkeep {
  public:
   void Declare(Flags& flags) override {
     flags.Required("--older-than TIME", age_, "Jobs that ended this long ago, such as 90d");
+    flags.Words("--db NAME", dbs_, "Instead of jobs: these DBs' versions, but for the latest");
     flags.Switch("--dry-run", dry_run_, "Only say what would go");
     Upkeep::Declare(flags);
   }
@@ -142,20 +144,43 @@ class Prune : public Upkeep {
     pb::Pruning pruning;
     pruning.set_before_unix_ms(NowUnixMs() - age_ / 1ms);
     pruning.set_dry_run(dry_run_);
+    json.Key("dry_run").Flag(dry_run_);
+    return dbs_.empty() ? PruneJobs(pruning, json) : PruneVersions(pruning, json);
+  }
+
+  const char* Removed() const { return dry_run_ ? "would remove" : "removed"; }
+
+  StatusOr<std::string> PruneVersions(pb::Pruning pruning, Json& json) {
+    std::vector<std::string> names;
+    std::string text;
+    for (const std::string& db : dbs_) {
+      RETURN_IF_ERROR(CheckDbName(db));
+      pruning.set_db(db);
+      ASSIGN_OR_RETURN(const pb::Pruned pruned, client_->Prune(pruning));
+      for (const uint32_t number : pruned.versions()) {
+        text += names.emplace_back(fmt::format("{}@{}", db, number)) + "\n";
+      }
+    }
+    json.Key("versions").Texts(names);
+    return fmt::format("{}{} {}", text, Removed(), Counted(names.size(), "version"));
+  }
+
+  StatusOr<std::string> PruneJobs(const pb::Pruning& pruning, Json& json) {
     ASSIGN_OR_RETURN(const pb::Pruned pruned, client_->Prune(pruning));
     std::string text;
-    json.Key("dry_run").Flag(dry_run_).Key("jobs").Array();
+    json.Key("jobs").Array();
     for (const pb::JobRecord& job : pruned.jobs()) {
       json.Text(JobId(job));
       text += fmt::format("job {} ({})\n", job.id(), Clipped(job.name(), 60));
     }
     json.EndArray().Key("files").Count(pruned.blobs()).Key("file_bytes").Count(pruned.blob_bytes());
-    return fmt::format("{}{} {}, and {} ({}) that no other job needs", text,
-                       dry_run_ ? "would remove" : "removed", Counted(pruned.jobs_size(), "job"),
-                       Counted(pruned.blobs(), "file"), Megabytes(pruned.blob_bytes()));
+    return fmt::format("{}{} {}, and {} ({}) that no other job needs", text, Removed(),
+                       Counted(pruned.jobs_size(), "job"), Counted(pruned.blobs(), "file"),
+                       Megabytes(pruned.blob_bytes()));
   }
 
   Duration age_{0};
+  std::vector<std::string> dbs_;
   bool dry_run_ = false;
 };
 

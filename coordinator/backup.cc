@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <ranges>
 #include <sstream>
 #include <vector>
@@ -18,7 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kList[] = "contents";
-constexpr char kHeading[] = "winnow-backup-1";
+constexpr std::string_view kHeading = "winnow-backup-";
+constexpr int kVersion = 1;
 constexpr uint64_t kMaxListBytes = uint64_t{1} << 30;
 // Ids are skipped at one a second since the backup, and this many for a burst.
 constexpr uint64_t kIdsSkipped = 1000;
@@ -57,6 +59,13 @@ StatusOr<std::string> ReadList(const Path& backup) {
                     backup.string());
   }
   RETURN_IF_ERROR(list.status());
+  int version = 0;
+  std::from_chars(list->data() + kHeading.size(), list->data() + list->size(), version);
+  if (version > kVersion) {
+    return BadInput(
+        "{} is a backup of version {}, and this winnow reads version {}; upgrade winnow",
+        backup.string(), version, kVersion);
+  }
   const size_t last = list->rfind('\n', list->size() - 2) + 1;
   if (list->substr(last) != Digest().Add(list->substr(0, last)).Hex() + "\n") {
     return Damaged(backup, fmt::format("{} has changed", kList));
@@ -96,7 +105,7 @@ StatusOr<BackupFacts> WriteBackup(const Path& store, const Path& backup, int64_t
   RETURN_IF_ERROR(MakePrivateDirectory(backup));
   absl::Cleanup undo = [&] { RemoveParts(backup); };
   BackupFacts facts{.taken_unix_ms = unix_ms};
-  std::string list = fmt::format("{} {}\n", kHeading, unix_ms);
+  std::string list = fmt::format("{}{} {}\n", kHeading, kVersion, unix_ms);
   for (const std::string_view part : kParts) {
     const Path from = store / (part == "db" ? kSnapshotDirectory : part);
     std::error_code error;

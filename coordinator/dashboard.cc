@@ -114,7 +114,7 @@ Status Dashboard::AddBenches(html::Cluster& cluster) {
     if (benches_.size() > 10 * kJobsSearched) benches_.erase(benches_.begin());
     const auto [known, added] = benches_.try_emplace(record.id());
     std::optional<Bench>& bench = known->second;
-    if (const pb::Job job = added ? coordinator_.Reader().Job(record.id()) : pb::Job();
+    if (const pb::Job job = added ? coordinator_.Reader().Outline(record.id()) : pb::Job();
         job.kind() == pb::Job::BENCH) {
       bench = {fmt::format("{}\n{}", job.subject(), job.name())};
     }

@@ -5,9 +5,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/status.h"
 #include "os/file.h"
@@ -18,7 +18,7 @@ namespace winnow {
 class Database {
  public:
   struct Batch {
-    std::vector<std::string> erased_prefixes;  // Applied before the puts.
+    std::set<std::string> erased_prefixes;  // None begins another. Applied before the puts.
     absl::btree_map<std::string, std::string> puts;
   };
   // Returns whether to go on.

@@ -52,10 +52,13 @@ History::History(Store& store, const pb::Job& job, const pb::Contest& contest, S
   ListedSpaces listed;
   for (pb::Contest& other :
        WorthConsulting(store.Lineage(LineageOf(job, contest), kLookedAt), contest.job())) {
-    const pb::Job other_job = store.Job(other.job());
+    // Indices are only turned into values and back, which needs no problem and no constraint.
+    pb::Job other_job = store.Outline(other.job());
+    other_job.add_problems();
+    other_job.mutable_space()->clear_constraints();
     if (!store.status().ok()) return;
-    StatusOr<Space> other_space = other.has_listing() ? listed.Of(store, other_job, other.listing())
-                                                      : SpaceOf(other_job, other.problem());
+    StatusOr<Space> other_space =
+        other.has_listing() ? listed.Of(store, other_job, other.listing()) : SpaceOf(other_job, 0);
     if (other_space.ok()) earlier_.push_back({std::move(other), *std::move(other_space)});
   }
 }

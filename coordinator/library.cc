@@ -142,8 +142,9 @@ StatusOr<pb::Db> Library::Fetch(const pb::Grant& grant, const pb::DbRef& ref) co
   }
   RETURN_IF_ERROR(store.status());
   if (db) return *std::move(db);
-  return absl::NotFoundError(fmt::format("there is no version {0}@{1}; the latest is {0}@{2}",
-                                         ref.name(), number, latest));
+  return absl::NotFoundError(fmt::format(
+      "there is no version {0}@{1}; the latest is {0}@{2}, and `winnow versions {0}` lists them",
+      ref.name(), number, latest));
 }
 
 StatusOr<pb::DbVersions> Library::Versions(const pb::Grant& grant, const std::string& name) const {

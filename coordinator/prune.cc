@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "coordinator/library.h"
 #include "coordinator/scorer.h"
 #include "toolchain/manifest.h"
 
@@ -12,9 +13,20 @@ bool EndedBefore(const pb::JobRecord& job, int64_t unix_ms) {
   return job.state() != pb::JobRecord::RUNNING && job.ended_unix_ms() < unix_ms;
 }
 
-}  // namespace
+StatusOr<pb::Pruned> PruneVersions(Coordinator& coordinator, const pb::Pruning& pruning) {
+  ASSIGN_OR_RETURN(pb::DbVersions known, Library(coordinator).Versions(pb::Grant(), pruning.db()));
+  known.mutable_versions()->RemoveLast();  // The next is laid over it, and numbered after it.
+  pb::Pruned pruned;
+  for (const pb::DbVersion& version : known.versions()) {
+    if (version.published_unix_ms() >= pruning.before_unix_ms()) continue;
+    pruned.add_versions(version.number());
+    if (pruning.dry_run()) continue;
+    RETURN_IF_ERROR(coordinator.Write([&](Store& store) { store.Erase(version); }));
+  }
+  return pruned;
+}
 
-StatusOr<pb::Pruned> Prune(Coordinator& coordinator, const pb::Pruning& pruning) {
+StatusOr<pb::Pruned> PruneJobs(Coordinator& coordinator, const pb::Pruning& pruning) {
   pb::Pruned pruned;
   Store store = coordinator.Reader();
   absl::flat_hash_set<std::string> needed;
@@ -35,7 +47,7 @@ StatusOr<pb::Pruned> Prune(Coordinator& coordinator, const pb::Pruning& pruning)
       *pruned.add_jobs() = status.record();
       continue;
     }
-    const pb::Job job = store.Job(id);
+    const pb::Job job = store.Outline(id);
     for (const pb::File& file : job.files()) needed.insert(file.digest());
     ASSIGN_OR_RETURN(const auto tools, ToolBlobsOf(job, coordinator.blobs()));
     needed.insert(tools.begin(), tools.end());
@@ -52,7 +64,16 @@ StatusOr<pb::Pruned> Prune(Coordinator& coordinator, const pb::Pruning& pruning)
     pruned.set_blobs(pruned.blobs() + 1);
     pruned.set_blob_bytes(pruned.blob_bytes() + blob.bytes);
   }
-  if (!pruning.dry_run()) RETURN_IF_ERROR(coordinator.Compact());
+  return pruned;
+}
+
+}  // namespace
+
+StatusOr<pb::Pruned> Prune(Coordinator& coordinator, const pb::Pruning& pruning) {
+  ASSIGN_OR_RETURN(pb::Pruned pruned,
+                   (pruning.db().empty() ? PruneJobs : PruneVersions)(coordinator, pruning));
+  const bool erased = !pruning.dry_run() && pruned.jobs_size() + pruned.versions_size() > 0;
+  if (erased) RETURN_IF_ERROR(coordinator.Compact());
   return pruned;
 }
 

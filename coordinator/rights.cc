@@ -32,6 +32,8 @@ constexpr std::pair<std::string_view, unsigned> kCallers[] = {
     {"/List", kReaders},
     {"/Describe", kReaders},
     {"/Results", kReaders},
+    {"/Failures", kReaders},
+    {"/FailureGroupsOf", kReaders},
     {"/ResultOf", kReaders},
     {"/ArtifactsOf", kReaders},
     {"/ConfigsOf", kReaders},
@@ -155,8 +157,9 @@ bool Sees(const pb::Grant& grant, const pb::WorkerStatus& worker) {
 }
 
 bool Sees(const pb::Grant& grant, const pb::DbVersion& version) {
-  const auto tuned_it = [&](const std::string& pool) { return Allows(version.pools(), pool); };
-  return grant.pools().empty() || std::ranges::any_of(grant.pools(), tuned_it);
+  // Its rows do not say which pool they are from.
+  const auto allowed = [&](const std::string& pool) { return Allows(grant.pools(), pool); };
+  return std::ranges::all_of(version.pools(), allowed);
 }
 
 Status CheckPublishes(const pb::Grant& grant) {

@@ -23,6 +23,8 @@ using Clock = std::chrono::steady_clock;
 using Db = std::shared_ptr<rocksdb::DB>;
 
 constexpr auto kRetryInterval = std::chrono::milliseconds(500);
+// What a database that is closed may leave in its log, for every later start to replay.
+constexpr uint64_t kMostUnflushedBytes = 1 << 20;
 
 // RocksDB's own log file aborts the process when it is written to on a full disk. Whatever matters
 // in it also comes back as a status.
@@ -48,6 +50,7 @@ rocksdb::Options StoreOptions() {
   // Small enough that a restart replays its log at once, and that memory stays modest.
   options.write_buffer_size = 16 << 20;
   options.level_compaction_dynamic_level_bytes = true;
+  options.max_bytes_for_level_base = 4 * options.write_buffer_size;
   // Nearly every read asks about a candidate that has no result yet.
   options.memtable_prefix_bloom_size_ratio = 0.05;
   options.memtable_whole_key_filtering = true;
@@ -55,13 +58,20 @@ rocksdb::Options StoreOptions() {
   // A false positive unpacks a whole block, which takes as long as recording twenty results.
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(16));
   table.block_size = 32 << 10;
+  // Filters and indices are read in small parts as they are needed, so that neither the time to
+  // open a store nor its memory grows with its results.
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.partition_filters = true;
+  table.cache_index_and_filter_blocks = true;
   table.block_cache = rocksdb::NewLRUCache(16 << 20);
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   // This stops at any damage and silently drops the rest of the log; the witness says if that may
   // be.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+  options.db_host_id = "";
   options.allow_fallocate = false;
   options.max_file_opening_threads = 1;
+  options.skip_stats_update_on_db_open = true;
   options.info_log = std::make_shared<NoInfoLog>();
   options.listeners.push_back(std::make_shared<NoSelfRecovery>());
   options.stats_dump_period_sec = 0;
@@ -76,18 +86,27 @@ std::string After(std::string_view prefix) {
   return end;
 }
 
-// After a failed write RocksDB refuses all others, and its log may end in half a record. So the
-// database is then held open only to read, and opened again to write as it would be after a crash.
+// The database is open only to read until there is something to write, which spares a command that
+// only looks a dozen syncs. It is so again after a failed write, since RocksDB then refuses all
+// others and its log may end in half a record: opening it to write recovers as from a crash.
 class RocksDatabase : public DiskDatabase {
  public:
   explicit RocksDatabase(Path directory) : directory_(std::move(directory)) {}
 
-  Status Check(const std::function<void(const std::string&)>& warn) const {
+  ~RocksDatabase() override {
+    const Db writer = writer_.lock();
+    uint64_t bytes = 0;
+    if (writer) writer->GetIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &bytes);
+    if (bytes > kMostUnflushedBytes) writer->Flush({}).PermitUncheckedError();
+  }
+
+  Status Open(const std::function<void(const std::string&)>& warn) {
     const Witness::Marks marks = Witness::Read(witness_path());
-    if (marks.latest == 0) return OkStatus();
-    const StatusOr<Db> db = OpenToRead();
+    if (marks.latest == 0) return OpenToWrite();
+    StatusOr<Db> db = OpenToRead();
     if (!db.ok()) return absl::DataLossError(db.status().message());
     const uint64_t found = (*db)->GetLatestSequenceNumber();
+    Use(*std::move(db));
     if (found >= marks.latest) return OkStatus();
     const std::string loss =
         fmt::format("{} can be read only up to change {} of {}", NewestLog(), found, marks.latest);
@@ -97,17 +116,7 @@ class RocksDatabase : public DiskDatabase {
           Message(Damaged(loss)), witness_path().string()));
     }
     if (warn) warn(loss + "; the work that was recorded at its torn end is redone");
-    return OkStatus();
-  }
-
-  Status OpenToWrite() {
-    Opened opened{};
-    RETURN_IF_ERROR(Convert(rocksdb::DB::Open(StoreOptions(), directory_, &opened)));
-    Db db(std::move(opened));  // NOLINT(performance-move-const-arg): see Opened.
-    ASSIGN_OR_RETURN(witness_, Witness::Start(witness_path(), db->GetLatestSequenceNumber()));
-    writer_ = db;
-    Use(std::move(db));
-    return OkStatus();
+    return OpenToWrite();
   }
 
   StatusOr<std::optional<std::string>> Get(std::string_view key) const override {
@@ -133,8 +142,7 @@ class RocksDatabase : public DiskDatabase {
   }
 
   Status Write(const Batch& batch) override {
-    if (!failure_.ok() && Clock::now() >= retry_at_ && writer_.expired()) Settle(OpenToWrite());
-    RETURN_IF_ERROR(failure_);
+    ASSIGN_OR_RETURN(const Db held, Writer());
     rocksdb::WriteBatch writes;
     for (const std::string& prefix : batch.erased_prefixes) {
       RETURN_IF_ERROR(Convert(writes.DeleteRange(prefix, After(prefix))));
@@ -142,24 +150,25 @@ class RocksDatabase : public DiskDatabase {
     for (const auto& [key, value] : batch.puts) RETURN_IF_ERROR(Convert(writes.Put(key, value)));
     rocksdb::WriteOptions options;
     options.sync = true;
-    const Db held = db();
+    const std::lock_guard lock(writing_);
     Settle(Convert(held->Write(options, &writes)));
     if (failure_.ok()) witness_->Wrote(held->GetLatestSequenceNumber(), writes.GetDataSize());
     return failure_;
   }
 
   Status Snapshot(const Path& directory) override {
-    const Db held = db();
+    ASSIGN_OR_RETURN(const Db held, Writer());
     rocksdb::Checkpoint* made = nullptr;
     RETURN_IF_ERROR(Convert(rocksdb::Checkpoint::Create(held.get(), &made)));
     return Convert(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(directory));
   }
 
   Status Compact() override {
+    ASSIGN_OR_RETURN(const Db held, Writer());
     rocksdb::CompactRangeOptions options;
     options.exclusive_manual_compaction = false;
     options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
-    return Convert(db()->CompactRange(options, nullptr, nullptr));
+    return Convert(held->CompactRange(options, nullptr, nullptr));
   }
 
  private:
@@ -173,6 +182,23 @@ class RocksDatabase : public DiskDatabase {
   void Use(Db db) {
     const std::lock_guard lock(mutex_);
     db_.swap(db);
+  }
+
+  StatusOr<Db> Writer() {
+    const std::lock_guard lock(writing_);
+    if (writer_.expired() && Clock::now() >= retry_at_) Settle(OpenToWrite());
+    RETURN_IF_ERROR(failure_);
+    return db();
+  }
+
+  Status OpenToWrite() {
+    Opened opened{};
+    RETURN_IF_ERROR(Convert(rocksdb::DB::Open(StoreOptions(), directory_, &opened)));
+    Db db(std::move(opened));  // NOLINT(performance-move-const-arg): see Opened.
+    ASSIGN_OR_RETURN(witness_, Witness::Start(witness_path(), db->GetLatestSequenceNumber()));
+    writer_ = db;
+    Use(std::move(db));
+    return OkStatus();
   }
 
   StatusOr<Db> OpenToRead() const {
@@ -225,7 +251,7 @@ class RocksDatabase : public DiskDatabase {
   mutable std::mutex mutex_;
   Db db_;  // Guarded by mutex_.
 
-  // Only the writing thread uses these.
+  std::mutex writing_;                 // Guards the rest.
   std::weak_ptr<rocksdb::DB> writer_;  // It locks the directory until its last reader is done.
   std::optional<Witness> witness_;
   Status failure_;
@@ -237,8 +263,7 @@ class RocksDatabase : public DiskDatabase {
 StatusOr<std::unique_ptr<DiskDatabase>> OpenRocksDatabase(
     const Path& directory, const std::function<void(const std::string&)>& warn) {
   auto database = std::make_unique<RocksDatabase>(directory);
-  RETURN_IF_ERROR(database->Check(warn));
-  RETURN_IF_ERROR(database->OpenToWrite());
+  RETURN_IF_ERROR(database->Open(warn));
   return database;
 }
 

@@ -10,6 +10,7 @@
 #include "coordinator/prune.h"
 #include "coordinator/rights.h"
 #include "coordinator/service.h"
+#include "coordinator/stored_job.h"
 #include "proto/rpc/channel.h"
 #include "proto/rpc/service.grpc.pb.h"
 
@@ -140,32 +141,25 @@ class Service : public pb::Coordinator::Service {
         return Shown{&(*description->mutable_status() = *status)};
       }));
       Store store = coordinator_.Reader();
-      const uint64_t id = description->status().record().id();
-      *description->mutable_job() = store.Job(id);
-      for (pb::Contest& contest : store.Contests(id)) {
-        if (contest.listing().omitted()) continue;
-        *description->mutable_status()->add_contests() = std::move(contest);
-      }
-      return store.status();
+      return winnow::Describe(store, *description);
     });
   }
 
   grpc::Status Results(Context* context, const pb::CandidateRef* from,
                        grpc::ServerWriter<pb::Page>* writer) override {
-    return Read(context, from->contest(), [&](Store& store) {
-      pb::Page page;
-      size_t bytes = 0;
-      store.ScanResults(from->contest(), from->index(), [&](Index index, std::string_view result) {
-        page.add_indices(index);
-        page.add_results(result.data(), result.size());
-        bytes += result.size() + sizeof index;
-        if (bytes < kPageBytes) return true;
-        const bool sent = writer->Write(page);
-        page.Clear();
-        bytes = 0;
-        return sent;
-      });
-      writer->Write(page);
+    return Stream(context, &Store::ScanResults, *from, *writer);
+  }
+
+  grpc::Status Failures(Context* context, const pb::CandidateRef* from,
+                        grpc::ServerWriter<pb::Page>* writer) override {
+    return Stream(context, &Store::ScanFailures, *from, *writer);
+  }
+
+  grpc::Status FailureGroupsOf(Context* context, const pb::JobRef* job,
+                               pb::FailureGroups* groups) override {
+    return Answer(context, *groups, [&](const pb::Grant& grant) -> StatusOr<pb::FailureGroups> {
+      ASSIGN_OR_RETURN(const uint64_t id, IdOf(grant, *job));
+      return FailuresOf(coordinator_, id, {});
     });
   }
 
@@ -266,14 +260,41 @@ class Service : public pb::Coordinator::Service {
       if (!grant.pools().empty()) {
         pb::JobRef job;
         job.set_id(std::to_string(store.JobOfContest(contest).value_or(0)));
-        RETURN_IF_ERROR(coordinator_.Look([&](Scheduler& scheduler) -> StatusOr<Shown> {
-          RETURN_IF_ERROR(Find(scheduler, grant, job).status());
-          return Shown();
-        }));
+        RETURN_IF_ERROR(IdOf(grant, job).status());
       }
       read(store);
       return store.status();
     });
+  }
+
+  grpc::Status Stream(Context* context, Store::ResultScan scan, const pb::CandidateRef& from,
+                      grpc::ServerWriter<pb::Page>& writer) {
+    return Read(context, from.contest(), [&](Store& store) {
+      pb::Page page;
+      size_t bytes = 0;
+      (store.*scan)(from.contest(), from.index(), [&](Index index, std::string_view result) {
+        page.add_indices(index);
+        page.add_results(result.data(), result.size());
+        bytes += result.size() + sizeof index;
+        if (bytes < kPageBytes) return true;
+        const bool sent = writer.Write(page);
+        page.Clear();
+        bytes = 0;
+        return sent;
+      });
+      writer.WriteLast(page, {});
+    });
+  }
+
+  // Refuses a job that the grant may not see.
+  StatusOr<uint64_t> IdOf(const pb::Grant& grant, const pb::JobRef& job) {
+    uint64_t id = 0;
+    RETURN_IF_ERROR(coordinator_.Look([&](Scheduler& scheduler) -> StatusOr<Shown> {
+      ASSIGN_OR_RETURN(const pb::JobStatus* const status, Find(scheduler, grant, job));
+      id = status->record().id();
+      return Shown();
+    }));
+    return id;
   }
 
   void Converse(Context& context, const pb::Grant& grant,

@@ -6,6 +6,8 @@
 #include <cstring>
 
 #include "core/digest.h"
+#include "db/rows.h"
+#include "proto/outcome.h"
 
 namespace winnow {
 namespace {
@@ -16,19 +18,22 @@ enum class Table : char {
   kFormat = 'v',
   kEpoch = 'e',
   kLastJobId = 'n',
-  kDrained = 'W',      // worker's name
-  kJobStatus = 'J',    // job
-  kJob = 'S',          // job
-  kContest = 'C',      // job, contest
-  kContestJob = 'c',   // contest
-  kLineage = 'L',      // lineage, complement of job
-  kResult = 'R',       // contest, index
-  kArtifacts = 'A',    // contest, index
-  kConfigs = 'G',      // digest
-  kConfigsUser = 'g',  // digest, job
-  kDelivered = 'D',    // origin
-  kDbVersion = 'P',    // name, 0 byte, number
-  kDb = 'p',           // name, 0 byte, number
+  kDrained = 'W',        // worker's name
+  kJobStatus = 'J',      // job
+  kJob = 'S',            // job
+  kProblems = 'Q',       // job
+  kFailureGroups = 'f',  // job
+  kContest = 'C',        // job, contest
+  kContestJob = 'c',     // contest
+  kLineage = 'L',        // lineage, complement of job
+  kResult = 'R',         // contest, index
+  kFailure = 'F',        // contest, index
+  kArtifacts = 'A',      // contest, index
+  kConfigs = 'G',        // digest
+  kConfigsUser = 'g',    // digest, job
+  kDelivered = 'D',      // origin
+  kDbVersion = 'P',      // name, 0 byte, number
+  kDb = 'p',             // name, 0 byte, number
 };
 
 // Big-endian, so that keys sort by number.
@@ -51,6 +56,14 @@ std::string Key(Table table, Numbers... numbers) {
   key.reserve(1 + 8 * sizeof...(numbers));
   (key.append(Encode(numbers)), ...);
   return key;
+}
+
+std::string Key(Table table, const pb::DbVersion& version) {
+  return Key(table) + version.name() + '\0' + Encode(version.number());
+}
+
+bool IsIndexedAsFailure(const pb::Attempt& attempt) {
+  return IsFailing(OutcomeOf(attempt)) || attempt.has_artifacts();
 }
 
 }  // namespace
@@ -93,10 +106,20 @@ std::optional<pb::JobStatus> Store::JobStatus(uint64_t id) {
 }
 
 void Store::PutJob(uint64_t id, const pb::Job& job) {
-  batch_.puts[Key(Table::kJob, id)] = job.SerializeAsString();
+  pb::Job outline = job;
+  pb::Job problems;
+  problems.mutable_problems()->Swap(outline.mutable_problems());
+  batch_.puts[Key(Table::kJob, id)] = outline.SerializeAsString();
+  batch_.puts[Key(Table::kProblems, id)] = problems.SerializeAsString();
 }
 
 pb::Job Store::Job(uint64_t id) {
+  pb::Job job;  // Messages that are joined are read as one.
+  Parse(Get(Key(Table::kJob, id)).value_or("") + Get(Key(Table::kProblems, id)).value_or(""), job);
+  return job;
+}
+
+pb::Job Store::Outline(uint64_t id) {
   pb::Job job;
   Parse(Get(Key(Table::kJob, id)).value_or(""), job);
   return job;
@@ -104,13 +127,11 @@ pb::Job Store::Job(uint64_t id) {
 
 void Store::EraseJob(uint64_t id) {
   for (const pb::Contest& contest : Contests(id)) Erase(contest);
-  Scan(Key(Table::kLineage), {}, [&](std::string_view key, std::string_view) {
-    if (~Decode(key) == id) ErasePrefix(std::string(key));
-    return true;
-  });
   ReleaseConfigs(id);
-  ErasePrefix(Key(Table::kJobStatus, id));
-  ErasePrefix(Key(Table::kJob, id));
+  for (const Table table :
+       {Table::kJobStatus, Table::kJob, Table::kProblems, Table::kFailureGroups}) {
+    ErasePrefix(Key(table, id));
+  }
   PutLastJobId(std::max(LastJobId(), id));
 }
 
@@ -121,7 +142,7 @@ uint64_t Store::LastJobId() { return GetNumber(Key(Table::kLastJobId)).value_or(
 void Store::Add(const pb::Contest& contest, uint64_t lineage) {
   written_.try_emplace(contest.id());
   Put(contest);
-  batch_.puts[Key(Table::kContestJob, contest.id())] = Encode(contest.job());
+  batch_.puts[Key(Table::kContestJob, contest.id())] = Encode(lineage) + Encode(contest.job());
   batch_.puts[Key(Table::kLineage, lineage, ~contest.job())] = Encode(contest.id());
 }
 
@@ -132,9 +153,13 @@ void Store::Put(const pb::Contest& contest) {
 
 void Store::Erase(const pb::Contest& contest) {
   ForgetWritten(contest.id());
+  if (const auto filed = Get(Key(Table::kContestJob, contest.id()))) {
+    ErasePrefix(Key(Table::kLineage, Decode(filed->substr(0, sizeof(uint64_t))), ~contest.job()));
+  }
   for (const std::string& prefix :
        {Key(Table::kContest, contest.job(), contest.id()), Key(Table::kContestJob, contest.id()),
-        Key(Table::kResult, contest.id()), Key(Table::kArtifacts, contest.id())}) {
+        Key(Table::kResult, contest.id()), Key(Table::kFailure, contest.id()),
+        Key(Table::kArtifacts, contest.id())}) {
     ErasePrefix(prefix);
   }
 }
@@ -157,7 +182,7 @@ std::vector<pb::Contest> Store::Contests(uint64_t job) {
     return true;
   });
   std::ranges::sort(contests, {}, [](const pb::Contest& contest) {
-    return std::pair(contest.problem(), contest.device_class().SerializeAsString());
+    return std::pair(contest.problem(), ClassKey(contest.device_class()));
   });
   return contests;
 }
@@ -175,6 +200,9 @@ std::vector<pb::Contest> Store::Lineage(uint64_t lineage, size_t most) {
 
 void Store::Put(uint64_t contest, Index index, const pb::Result& result) {
   batch_.puts[Key(Table::kResult, contest, index)] = result.SerializeAsString();
+  if (std::ranges::any_of(result.attempts(), IsIndexedAsFailure)) {
+    batch_.puts[Key(Table::kFailure, contest, index)] = "";
+  }
   const auto written = written_.find(contest);
   if (written == written_.end()) return;
   const auto [word, is_new] = written->second.try_emplace(index / 64);
@@ -196,10 +224,17 @@ pb::Result Store::Result(uint64_t contest, Index index) {
   return result;
 }
 
-void Store::ScanResults(uint64_t contest, Index from,
-                        const std::function<bool(Index, std::string_view)>& visit) {
+void Store::ScanResults(uint64_t contest, Index from, const VisitResult& visit) {
   Scan(Key(Table::kResult, contest), Key(Table::kResult, contest, from),
        [&](std::string_view key, std::string_view value) { return visit(Decode(key), value); });
+}
+
+void Store::ScanFailures(uint64_t contest, Index from, const VisitResult& visit) {
+  Scan(Key(Table::kFailure, contest), Key(Table::kFailure, contest, from),
+       [&](std::string_view key, std::string_view) {
+         const std::optional<std::string> result = Get(Key(Table::kResult, contest, Decode(key)));
+         return result && visit(Decode(key), *result);
+       });
 }
 
 void Store::ForEachResult(uint64_t contest,
@@ -219,6 +254,16 @@ void Store::ForEachResult(uint64_t contest,
        put != batch_.puts.end() && put->first.starts_with(prefix); ++put) {
     pass(put->first, put->second);
   }
+}
+
+void Store::PutFailureGroups(uint64_t job, const pb::FailureGroups& groups) {
+  batch_.puts[Key(Table::kFailureGroups, job)] = groups.SerializeAsString();
+}
+
+pb::FailureGroups Store::FailureGroups(uint64_t job) {
+  pb::FailureGroups groups;
+  Parse(Get(Key(Table::kFailureGroups, job)).value_or(""), groups);
+  return groups;
 }
 
 std::string Store::PutConfigs(uint64_t job, const std::string& packed) {
@@ -263,17 +308,23 @@ std::optional<std::string> Store::Artifacts(uint64_t contest, Index index) {
 }
 
 void Store::Put(const pb::Db& db) {
-  const std::string version = db.version().name() + '\0' + Encode(db.version().number());
-  batch_.puts[Key(Table::kDbVersion) + version] = db.version().SerializeAsString();
-  batch_.puts[Key(Table::kDb) + version] = db.SerializeAsString();
+  batch_.puts[Key(Table::kDbVersion, db.version())] = db.version().SerializeAsString();
+  batch_.puts[Key(Table::kDb, db.version())] = db.SerializeAsString();
+}
+
+void Store::Erase(const pb::DbVersion& version) {
+  ErasePrefix(Key(Table::kDbVersion, version));
+  ErasePrefix(Key(Table::kDb, version));
 }
 
 std::optional<pb::Db> Store::Db(const std::string& name, uint32_t number) {
-  if (number == 0) number = DbVersions(name).size();
+  const std::vector<pb::DbVersion> versions = DbVersions(name);
+  const auto version = std::find_if(versions.rbegin(), versions.rend(), [&](const auto& one) {
+    return number == 0 || one.number() == number;
+  });
   std::optional<pb::Db> db;
-  if (const auto bytes = Get(Key(Table::kDb) + name + '\0' + Encode(number))) {
-    Parse(*bytes, db.emplace());
-  }
+  if (version == versions.rend()) return db;
+  if (const auto bytes = Get(Key(Table::kDb, *version))) Parse(*bytes, db.emplace());
   return db;
 }
 
@@ -315,13 +366,13 @@ std::set<std::string> Store::Drained() {
 void Store::ErasePrefix(const std::string& prefix) {
   auto put = batch_.puts.lower_bound(prefix);
   while (put != batch_.puts.end() && put->first.starts_with(prefix)) put = batch_.puts.erase(put);
-  batch_.erased_prefixes.push_back(prefix);
+  batch_.erased_prefixes.insert(prefix);
 }
 
 std::optional<std::string> Store::Get(const std::string& key) {
   if (const auto put = batch_.puts.find(key); put != batch_.puts.end()) return put->second;
-  const auto erased = [&](const std::string& prefix) { return key.starts_with(prefix); };
-  if (std::ranges::any_of(batch_.erased_prefixes, erased)) return std::nullopt;
+  auto erased = batch_.erased_prefixes.upper_bound(key);
+  if (erased != batch_.erased_prefixes.begin() && key.starts_with(*--erased)) return std::nullopt;
   auto value = database_.Get(key);
   status_.Update(value.status());
   return std::move(value).value_or(std::nullopt);

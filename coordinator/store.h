@@ -11,6 +11,7 @@
 #include "coordinator/database.h"
 #include "core/units.h"
 #include "proto/db.pb.h"
+#include "proto/failure_groups.pb.h"
 #include "proto/job.pb.h"
 #include "proto/records.pb.h"
 
@@ -41,7 +42,8 @@ class Store {
   std::optional<pb::JobStatus> JobStatus(uint64_t id);
   void PutJob(uint64_t id, const pb::Job& job);
   pb::Job Job(uint64_t id);
-  void EraseJob(uint64_t id);  // With its committed contests.
+  pb::Job Outline(uint64_t id);  // The job without its problems, which are most of a large one.
+  void EraseJob(uint64_t id);    // With its committed contests.
   // At least the id of every job that is no longer here.
   void PutLastJobId(uint64_t id);
   uint64_t LastJobId();
@@ -58,9 +60,15 @@ class Store {
   void Put(uint64_t contest, Index index, const pb::Result& result);
   pb::Result Result(uint64_t contest, Index index);
   // Passes each serialised Result from `from` on, until `visit` returns false.
-  void ScanResults(uint64_t contest, Index from,
-                   const std::function<bool(Index, std::string_view)>& visit);
+  using VisitResult = std::function<bool(Index, std::string_view)>;
+  void ScanResults(uint64_t contest, Index from, const VisitResult& visit);
+  // The same for those that have at any time failed or had artifacts. It reads no others.
+  void ScanFailures(uint64_t contest, Index from, const VisitResult& visit);
+  using ResultScan = decltype(&Store::ScanResults);
   void ForEachResult(uint64_t contest, const std::function<void(Index, const pb::Result&)>& visit);
+
+  void PutFailureGroups(uint64_t job, const pb::FailureGroups& groups);
+  pb::FailureGroups FailureGroups(uint64_t job);
 
   // Keeps the packed configs of a listed space for as long as the job, and returns their digest.
   std::string PutConfigs(uint64_t job, const std::string& packed);
@@ -69,8 +77,8 @@ class Store {
   void PutArtifacts(uint64_t contest, Index index, const std::string& archive);
   std::optional<std::string> Artifacts(uint64_t contest, Index index);
 
-  // A version of a published DB, which nothing erases.
-  void Put(const pb::Db& db);
+  void Put(const pb::Db& db);  // A version of a published DB.
+  void Erase(const pb::DbVersion& version);
   std::optional<pb::Db> Db(const std::string& name, uint32_t number);  // 0 is the latest.
   // By name, then oldest first. An empty name means every DB.
   std::vector<pb::DbVersion> DbVersions(const std::string& name = "");

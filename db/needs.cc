@@ -53,7 +53,7 @@ class Selector {
         gaps.Add(fmt::format("{}: {}", RowText(db_, row), row.gap()));
         continue;
       }
-      const int64_t tuned = db_.sources(row.source()).tuned_unix_ms();
+      const int64_t tuned = row.tuned_unix_ms();
       if (needs_.max_age == Duration(0) ||
           std::chrono::milliseconds(now_unix_ms - tuned) <= needs_.max_age) {
         rows.push_back(at);

@@ -72,7 +72,7 @@ class Overlay {
     const pb::DbRow& old = all_.rows(rival);
     const bool same = SameBindings(row.config(), old.config());
     if (!IsUsable(old)) {
-      if (same && SourceOf(at).tuned_unix_ms() <= SourceOf(rival).tuned_unix_ms()) {
+      if (same && row.tuned_unix_ms() <= old.tuned_unix_ms()) {
         revived_.Add(RowText(all_, row));
       }
     } else if (!same && !Faced(row, old)) {

@@ -16,11 +16,6 @@ namespace {
 
 constexpr size_t kLongestName = 64;
 
-bool IsExactly(const pb::DeviceClass& one, const pb::DeviceClass& other) {
-  return one.arch() == other.arch() && one.product() == other.product() &&
-         one.compute_units() == other.compute_units() && one.chiplets() == other.chiplets();
-}
-
 // Gathers a job's rows, with a source for each device class.
 class Collector {
  public:
@@ -78,10 +73,12 @@ class Collector {
       *source.mutable_device_class() = contest.device_class();
       source.set_environment(contest.environment());
       source.set_method(contest.method());
-      source.set_tuned_unix_ms(TunedAt(record_));
     }
     pb::DbRow& row = *db_.add_rows();
     row.set_source(found->second);
+    row.set_tuned_unix_ms(contest.ended_unix_ms() != 0 ? contest.ended_unix_ms()
+                                                       : TunedAt(record_));
+    row.set_device_ns(contest.tally().device_ns());
     row.set_problem(job_.problems(contest.problem()).name());
     *row.mutable_variables() = job_.problems(contest.problem()).variables();
     return row;
@@ -238,7 +235,7 @@ std::vector<int> RowIndex::Of(std::string_view subject, std::string_view problem
   std::vector<int> rows = Of(subject, problem);
   std::erase_if(rows, [&](int at) { return !MayBeSame(class_of(at), device_class); });
   std::ranges::stable_sort(rows, {}, [&](int at) {
-    return std::pair(!IsExactly(class_of(at), device_class), !IsUsable(db_.rows(at)));
+    return std::pair(ClassKey(class_of(at)) != ClassKey(device_class), !IsUsable(db_.rows(at)));
   });
   return rows;
 }

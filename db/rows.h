@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/status.h"
@@ -61,6 +62,11 @@ std::string DateText(int64_t unix_ms);
 // Refuses a DB whose rows refer to what it does not hold. All else here needs one that passes.
 Status CheckWellFormed(const pb::Db& db);
 
+// Equal for equal classes, and cheaper than their names.
+inline auto ClassKey(const pb::DeviceClass& of) {
+  return std::tuple<std::string_view, std::string_view, uint32_t, uint32_t>(
+      of.arch(), of.product(), of.compute_units(), of.chiplets());
+}
 // Whether the two may be one class: they agree in all that both say.
 bool MayBeSame(const pb::DeviceClass& one, const pb::DeviceClass& other);
 

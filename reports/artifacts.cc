@@ -161,23 +161,23 @@ Status ExtractArtifacts(const JobView& view, std::string_view problem, std::stri
     ASSIGN_OR_RETURN(only_index, FindConfig(view.job(), 0, config));
   }
   Fd root;
-  RETURN_IF_ERROR(ForEachCandidate(view, Among::kAll, [&](const Candidate& candidate) -> Status {
-    if (!HasArtifacts(candidate.result) ||
-        only_index.value_or(candidate.index) != candidate.index ||
-        only_problem.value_or(candidate.contest.problem()) != candidate.contest.problem()) {
-      return OkStatus();
-    }
-    if (!root) {
-      ASSIGN_OR_RETURN(root, OpenDestination(destination));
-    }
-    ASSIGN_OR_RETURN(const std::string archive,
-                     view.ArtifactsOf(candidate.contest, candidate.index));
-    const std::string name = DirectoryName(view, candidate);
-    const std::string shown = Printable((destination / name).native());
-    ASSIGN_OR_RETURN(const Fd directory, EnterDirectory(root, name));
-    RETURN_IF_ERROR(At(shown, Extract(archive, directory)));
-    return sink(fmt::format("{}\t{}\n", shown, candidate.Label()));
-  }));
+  RETURN_IF_ERROR(
+      ForEachCandidate(view, Among::kWithArtifacts, [&](const Candidate& candidate) -> Status {
+        if (only_index.value_or(candidate.index) != candidate.index ||
+            only_problem.value_or(candidate.contest.problem()) != candidate.contest.problem()) {
+          return OkStatus();
+        }
+        if (!root) {
+          ASSIGN_OR_RETURN(root, OpenDestination(destination));
+        }
+        ASSIGN_OR_RETURN(const std::string archive,
+                         view.ArtifactsOf(candidate.contest, candidate.index));
+        const std::string name = DirectoryName(view, candidate);
+        const std::string shown = Printable((destination / name).native());
+        ASSIGN_OR_RETURN(const Fd directory, EnterDirectory(root, name));
+        RETURN_IF_ERROR(At(shown, Extract(archive, directory)));
+        return sink(fmt::format("{}\t{}\n", shown, candidate.Label()));
+      }));
   if (root || !only_index) return OkStatus();
   return BadInput("job {} has no artifacts of that case; only a failing case's files are kept",
                   JobId(view.status().record()));

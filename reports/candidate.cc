@@ -11,7 +11,7 @@ namespace winnow {
 namespace {
 
 bool Takes(Among among, pb::Outcome outcome) {
-  if (among == Among::kAll) return true;
+  if (among == Among::kAll || among == Among::kWithArtifacts) return true;
   return among == Among::kPassing ? outcome == pb::OK : IsFailing(outcome);
 }
 
@@ -53,12 +53,15 @@ bool HasArtifacts(const pb::Result& result) {
 Status ForEachCandidate(const JobView& view, Among among,
                         const std::function<Status(const Candidate&)>& visit) {
   ASSIGN_OR_RETURN(const std::vector<Space> spaces, SpacesOf(view.job()));
+  const bool few = among == Among::kFailing || among == Among::kWithArtifacts;
+  const auto for_each = few ? &JobView::ForEachFailure : &JobView::ForEachResult;
   for (const pb::Contest& contest : view.status().contests()) {
     if (!TakesAny(among, contest.tally())) continue;
     ASSIGN_OR_RETURN(const Space space, SpaceOf(view, spaces[contest.problem()], contest));
-    RETURN_IF_ERROR(view.ForEachResult(contest, [&](Index index, const pb::Result& result) {
+    RETURN_IF_ERROR((view.*for_each)(contest, [&](Index index, const pb::Result& result) {
       const pb::Attempt* deciding = Deciding(result);
       if (deciding == nullptr || !Takes(among, OutcomeOf(*deciding))) return OkStatus();
+      if (among == Among::kWithArtifacts && !HasArtifacts(result)) return OkStatus();
       return visit({view.job(), contest, space, index, result, *deciding});
     }));
   }

@@ -35,7 +35,7 @@ struct Candidate {
 // Whether the store holds what one of the attempts left behind.
 bool HasArtifacts(const pb::Result& result);
 
-enum class Among { kAll, kPassing, kFailing };
+enum class Among { kAll, kPassing, kFailing, kWithArtifacts };
 
 // Streams the candidates of every contest, in order. It reads no contest whose tally has none.
 Status ForEachCandidate(const JobView& view, Among among,

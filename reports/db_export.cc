@@ -57,7 +57,6 @@ Status WriteDbJson(const pb::Db& db, const Sink& sink) {
       AddStandingMembers(view->job(), contest, spaces[contest.problem()], json.Break().Object());
       json.Key("backend").Text(source.backend()).Key("subject").Text(source.subject());
       if (source.job() != 0) json.Key("job").Text(std::to_string(source.job()));
-      if (source.tuned_unix_ms() != 0) json.Key("tuned").Text(DateText(source.tuned_unix_ms()));
       if (!source.toolchain().empty()) json.Key("toolchain").Text(source.toolchain());
       json.EndObject();
       RETURN_IF_ERROR(output.Spill());

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "db/rows.h"
+#include "proto/config_list.h"
 #include "proto/convert.h"
 #include "proto/outcome.h"
 
@@ -14,33 +15,15 @@ Status OnlyWinners() {
   return BadInput("that format needs every candidate, and a DB holds only the winners");
 }
 
-// Makes an explicit space of the configs that it is given, which have the same parameters.
-class SpaceMaker {
- public:
-  SpaceMaker(const BindingsProto& first, pb::Space& space) : space_(space), values_(first.size()) {
-    for (const pb::Binding& binding : first) space.add_parameters()->set_name(binding.name());
+// The config has those names, in any order.
+std::vector<Value> ValuesOf(const BindingsProto& config, const std::vector<std::string>& names) {
+  std::vector<Value> values;
+  values.reserve(names.size());
+  for (const std::string& name : names) {
+    values.push_back(FromProto(std::ranges::find(config, name, &pb::Binding::name)->value()));
   }
-
-  Index Add(const BindingsProto& config) {
-    std::vector<uint32_t> row;
-    for (pb::Parameter& parameter : *space_.mutable_parameters()) {
-      const pb::Value& value =
-          std::ranges::find(config, parameter.name(), &pb::Binding::name)->value();
-      const auto [found, is_new] =
-          values_[row.size()].try_emplace(value.SerializeAsString(), parameter.values_size());
-      if (is_new) *parameter.add_values() = value;
-      row.push_back(found->second);
-    }
-    const auto [found, is_new] = indices_.try_emplace(row, indices_.size());
-    if (is_new) space_.mutable_rows()->Add(row.begin(), row.end());
-    return found->second;
-  }
-
- private:
-  pb::Space& space_;
-  std::vector<std::map<std::string, uint32_t>> values_;  // By parameter.
-  std::map<std::vector<uint32_t>, Index> indices_;
-};
+  return values;
+}
 
 std::vector<std::string_view> ShapeOf(const pb::DbSource& source, const pb::DbRow& row) {
   std::vector<std::string_view> shape;
@@ -91,7 +74,9 @@ std::vector<std::unique_ptr<DbView>> DbView::Of(const pb::Db& db) {
 }
 
 DbView::DbView(const pb::Db& db, const std::vector<int>& rows) : db_(db) {
-  SpaceMaker space(db.rows(rows[0]).config(), *job_.mutable_space());
+  std::vector<std::string> names;
+  for (const pb::Binding& binding : db.rows(rows[0]).config()) names.push_back(binding.name());
+  ConfigList configs;
   const std::vector<const pb::DeviceClass*> classes = KnownClasses(db);
   std::map<std::string, uint32_t> problems;
   for (const int at : rows) {
@@ -112,29 +97,32 @@ DbView::DbView(const pb::Db& db, const std::vector<int>& rows) : db_(db) {
     contest.set_method(source.method());
     contest.set_phase(pb::Contest::DONE);
     contest.mutable_tally()->add_outcomes(1);
+    contest.mutable_tally()->set_device_ns(row.device_ns());
+    contest.set_ended_unix_ms(row.tuned_unix_ms());
     contest.set_partial(row.partial());
     *contest.mutable_ranking() = row.ranking();
-    const Index winner = space.Add(row.config());
+    const Index winner = configs.Add(ValuesOf(row.config(), names));
     contest.mutable_ranking()->mutable_places(0)->set_index(winner);
     if (row.config_size() == 1 && row.config(0).value().has_text()) {
       // It may be from a listed space, whose exports look here.
       pb::Listing& listing = *contest.mutable_listing();
       (*listing.mutable_named())[winner] = row.config(0).value().text();
       listing.set_facts(row.facts());
-      listing.set_unix_ms(source.tuned_unix_ms());
+      listing.set_unix_ms(row.tuned_unix_ms());
     }
     *contest.mutable_winner() = row.config();
     if (row.has_incumbent()) *contest.mutable_incumbent() = row.incumbent();
   }
+  *job_.mutable_space() = configs.ToSpace(names);
   auto& contests = *status_.mutable_contests();
   std::stable_sort(
       contests.pointer_begin(), contests.pointer_end(),
       [](const pb::Contest* a, const pb::Contest* b) { return a->problem() < b->problem(); });
 
-  const pb::DbSource& newest =
-      SourceOf(*std::ranges::max_element(contests, {}, [&](const pb::Contest& contest) {
-        return std::pair(!SourceOf(contest).work().empty(), SourceOf(contest).tuned_unix_ms());
-      }));
+  const pb::Contest& latest = *std::ranges::max_element(contests, {}, [&](const pb::Contest& one) {
+    return std::pair(!SourceOf(one).work().empty(), one.ended_unix_ms());
+  });
+  const pb::DbSource& newest = SourceOf(latest);
   job_.set_name(db.version().name());
   job_.set_backend(newest.backend());
   job_.set_subject(newest.subject());
@@ -143,8 +131,8 @@ DbView::DbView(const pb::Db& db, const std::vector<int>& rows) : db_(db) {
   record.set_id(newest.job());
   record.set_name(job_.name());
   record.set_state(pb::JobRecord::DONE);
-  record.set_submitted_unix_ms(newest.tuned_unix_ms());
-  record.set_ended_unix_ms(newest.tuned_unix_ms());
+  record.set_submitted_unix_ms(latest.ended_unix_ms());
+  record.set_ended_unix_ms(latest.ended_unix_ms());
   status_.mutable_tally()->add_outcomes(rows.size());
 }
 

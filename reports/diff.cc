@@ -85,7 +85,7 @@ std::string Diff::WhyKept(const pb::DbRow& before, const pb::DbRow& after) const
   const pb::DbSource& source = after_.sources(after.source());
   // A file's dates are in whole seconds.
   if (old_source.job() == source.job() && TimeOf(before) == TimeOf(after) &&
-      old_source.tuned_unix_ms() / 1000 == source.tuned_unix_ms() / 1000) {
+      before.tuned_unix_ms() / 1000 == after.tuned_unix_ms() / 1000) {
     return "it was not tuned again";
   }
   if (Faced(after, before)) return DefenceText(ChallengeOf(after.ranking()));

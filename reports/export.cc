@@ -97,12 +97,12 @@ Status TooManyProblems(const pb::Job& job, const ExportFormat& format) {
 // A job with only some of its contests.
 class SelectedView : public JobView {
  public:
-  SelectedView(const JobView& whole, std::vector<pb::Contest> contests) : whole_(whole) {
+  SelectedView(const JobView& whole, const EveryContest& contests) : whole_(whole) {
     *status_.mutable_record() = whole.status().record();
     status_.set_expected(whole.status().expected());
-    for (pb::Contest& contest : contests) {
+    for (const pb::Contest& contest : contests) {
       Merge(contest.tally(), *status_.mutable_tally());
-      *status_.add_contests() = std::move(contest);
+      *status_.add_contests() = contest;
     }
   }
 
@@ -113,6 +113,9 @@ class SelectedView : public JobView {
   }
   Status ForEachResult(const pb::Contest& contest, const Visit& visit) const override {
     return whole_.ForEachResult(contest, visit);
+  }
+  Status ForEachFailure(const pb::Contest& contest, const Visit& visit) const override {
+    return whole_.ForEachFailure(contest, visit);
   }
   StatusOr<pb::Result> ResultOf(const pb::Contest& contest, Index index) const override {
     return whole_.ResultOf(contest, index);
@@ -129,7 +132,7 @@ class SelectedView : public JobView {
   pb::JobStatus status_;
 };
 
-std::vector<pb::DeviceClass> ClassesOf(const std::vector<pb::Contest>& contests) {
+std::vector<pb::DeviceClass> ClassesOf(const EveryContest& contests) {
   std::map<std::string, const pb::DeviceClass*> named;
   for (const pb::Contest& contest : contests) {
     if (!contest.has_device_class()) continue;
@@ -141,7 +144,7 @@ std::vector<pb::DeviceClass> ClassesOf(const std::vector<pb::Contest>& contests)
   return classes;
 }
 
-std::string DeviceNames(const std::vector<pb::Contest>& contests) {
+std::string DeviceNames(const EveryContest& contests) {
   std::vector<std::string> names;
   for (const pb::DeviceClass& device_class : ClassesOf(contests)) {
     names.push_back("'" + Printable(Name(device_class)) + "'");
@@ -161,13 +164,14 @@ std::array<std::string, 3> Labels(const pb::DeviceClass& device_class) {
   return labels;
 }
 
-StatusOr<std::vector<pb::Contest>> Select(const JobView& view, const Selection& selection) {
-  std::vector<pb::Contest> contests = EveryContest(view.job(), view.status());
+StatusOr<EveryContest> Select(const JobView& view, const Selection& selection) {
+  EveryContest contests(view.job(), view.status());
   if (!selection.problem.empty()) {
     ASSIGN_OR_RETURN(const size_t problem, FindProblem(view.job(), selection.problem));
     std::erase_if(contests,
                   [&](const pb::Contest& contest) { return contest.problem() != problem; });
   }
+  if (selection.device_class.empty() && !contests.empty()) return contests;
   const std::string known = DeviceNames(contests);
   const std::string part = absl::AsciiStrToLower(selection.device_class);
   std::erase_if(contests, [&](const pb::Contest& contest) {
@@ -226,15 +230,18 @@ Status Export(const JobView& view, const ExportFormat& format, const Selection& 
     return BadInput("the format {} covers the whole job; leave out --problem and --device",
                     format.name);
   }
-  ASSIGN_OR_RETURN(std::vector<pb::Contest> contests, Select(view, selection));
-  if (format.scope == kOneContest && contests.front().problem() != contests.back().problem()) {
+  ASSIGN_OR_RETURN(const EveryContest contests, Select(view, selection));
+  if (format.scope == kOneContest &&
+      contests.front().get().problem() != contests.back().get().problem()) {
     return TooManyProblems(view.job(), format);
   }
   if (format.scope != kAnyPart && ClassesOf(contests).size() > 1) {
     return BadInput("a {} file holds one device class; choose with --device among {}", format.name,
                     DeviceNames(contests));
   }
-  return format.write(SelectedView(view, std::move(contests)), sink);
+  if (whole && std::ssize(contests) == view.status().contests_size())
+    return format.write(view, sink);
+  return format.write(SelectedView(view, contests), sink);
 }
 
 Path FileOfClass(const Path& file, const pb::DeviceClass& device_class,
@@ -256,7 +263,7 @@ StatusOr<std::vector<ExportFile>> FilesOfExport(const JobView& view, const Expor
                                                 const Selection& selection, const Path& file) {
   std::vector<ExportFile> files;
   if (format.scope == kOneDeviceClass) {
-    ASSIGN_OR_RETURN(const std::vector<pb::Contest> contests, Select(view, selection));
+    ASSIGN_OR_RETURN(const EveryContest contests, Select(view, selection));
     const std::vector<pb::DeviceClass> classes = ClassesOf(contests);
     for (const pb::DeviceClass& device_class : classes) {
       files.push_back(

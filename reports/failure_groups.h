@@ -1,36 +1,19 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "reports/job_view.h"
-#include "reports/traits.h"
 
 namespace winnow {
 
-// Failures with one signature. The texts are printable, and describe the first of them.
-struct FailureGroup {
-  uint64_t count = 0;
-  pb::Outcome outcome = pb::OK;
-  bool flaky = false;
-  std::string what;  // "run_error in run: killed by SIGSEGV"
-  std::string telling_line;
-  std::string example;
-  std::string reproduce;
-  std::string output;  // The end of it, and not made printable.
-  Traits::Explanation explanation;
+// What is behind JobView::Failures. It reads the failures and then the passes, in constant memory,
+// and nothing if none failed. With `most`, it reads only so many failures.
+StatusOr<pb::FailureGroups> GroupFailures(const JobView& view, std::optional<uint64_t> most = {});
 
-  // "All have TILE=64, which no passing case has"; empty if nothing sets them apart.
-  std::string SharedText(const pb::Job& job) const;
-};
-
-struct FailureGroups {
-  std::vector<FailureGroup> largest;  // The largest first; ten at most.
-  uint64_t others = 0;                // Failures in none of those.
-};
-
-// Reads the results twice, in constant memory, and not at all if nothing failed.
-StatusOr<FailureGroups> GroupFailures(const JobView& view);
+// "all have TILE=64, which no passing case has"; empty if nothing sets the group apart.
+std::string SharedText(const pb::Job& job, const pb::FailureGroup& group);
+// "12 cases failed in other ways"; empty if none did.
+std::string OthersText(const pb::Job& job, const pb::FailureGroups& groups);
 
 }  // namespace winnow

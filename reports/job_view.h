@@ -6,6 +6,7 @@
 
 #include "core/status.h"
 #include "core/units.h"
+#include "proto/failure_groups.pb.h"
 #include "proto/job.pb.h"
 #include "proto/records.pb.h"
 
@@ -23,6 +24,12 @@ class JobView {
 
   // Streams the contest's candidates that have an outcome, by ascending index.
   virtual Status ForEachResult(const pb::Contest& contest, const Visit& visit) const = 0;
+  // The same for at least those that failed or have artifacts. A store reads few others for it.
+  virtual Status ForEachFailure(const pb::Contest& contest, const Visit& visit) const {
+    return ForEachResult(contest, visit);
+  }
+  // A store answers without reading a large job's results again.
+  virtual StatusOr<pb::FailureGroups> Failures() const;
   // Empty for a candidate that has not run.
   virtual StatusOr<pb::Result> ResultOf(const pb::Contest& contest, Index index) const = 0;
   // The archive of an attempt that has artifacts.

@@ -54,18 +54,19 @@ std::string TableText(const Table& table) {
   return text + "\n\n";
 }
 
-std::string GroupText(const pb::Job& job, const FailureGroup& group) {
+std::string GroupText(const pb::Job& job, const pb::FailureGroup& group) {
   std::string text =
-      fmt::format("### {}: {}\n\n", Counted(group.count, CandidateNoun(job)), Code(group.what));
+      fmt::format("### {}: {}\n\n", Counted(group.count(), CandidateNoun(job)), Code(group.what()));
   const auto add = [&](std::string_view label, const std::string& line) {
     if (!line.empty()) text += fmt::format("- {}: {}\n", label, Code(line));
   };
-  add("Output", group.telling_line);
-  add("Shared", group.SharedText(job));
-  add("First", group.example);
+  add("Output", group.telling_line());
+  add("Shared", SharedText(job, group));
+  add("First", group.example());
   // A command that was cut short would do something else.
-  if (group.reproduce.empty() || group.reproduce.size() > kMaxCommandBytes) return text + "\n";
-  return text + fmt::format("\n{0}sh\n{1}\n{0}\n\n", Fence(group.reproduce, 3), group.reproduce);
+  if (group.reproduce().empty() || group.reproduce().size() > kMaxCommandBytes) return text + "\n";
+  return text +
+         fmt::format("\n{0}sh\n{1}\n{0}\n\n", Fence(group.reproduce(), 3), group.reproduce());
 }
 
 }  // namespace
@@ -83,11 +84,9 @@ Status WriteMarkdown(const JobView& view, const Sink& sink) {
   text += Bullets(lines);
   if (!overview.winners.empty()) text += TableText(overview.winners);
   text += Bullets(overview.notes);
-  for (const FailureGroup& group : overview.failures.largest) text += GroupText(view.job(), group);
-  if (overview.failures.others > 0) {
-    text +=
-        Counted(overview.failures.others, CandidateNoun(view.job())) + " failed in other ways.\n";
-  }
+  for (const pb::FailureGroup& group : overview.failures.largest())
+    text += GroupText(view.job(), group);
+  if (overview.failures.others() > 0) text += OthersText(view.job(), overview.failures) + ".\n";
   return sink(text);
 }
 

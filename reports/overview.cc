@@ -7,6 +7,7 @@
 #include "proto/convert.h"
 #include "proto/listing.h"
 #include "proto/measurement.h"
+#include "proto/outcome.h"
 #include "reports/bench_formats.h"
 #include "reports/config_text.h"
 #include "reports/escape.h"
@@ -65,21 +66,24 @@ std::vector<std::string> WinnerCells(const pb::Contest& contest, const Space& sp
 Status AddDisqualified(const JobView& view, const std::vector<Space>& spaces, Overview& overview) {
   size_t count = 0;
   for (const pb::Contest& contest : view.status().contests()) {
-    for (const Index index : contest.disqualified()) {
-      if (++count > kMaxDisqualified) continue;
-      ASSIGN_OR_RETURN(const pb::Result result, view.ResultOf(contest, index));
-      const pb::Attempt* deciding = Deciding(result);
-      overview.notes.push_back(
-          fmt::format("disqualified: {} would have led {}{}",
-                      ConfigText(NamedConfig(spaces[contest.problem()], contest, index)),
-                      ContestText(view.job(), contest),
-                      deciding != nullptr && deciding->has_failure()
-                          ? ", but " + FailureText(deciding->failure())
-                          : ""));
+    if (contest.disqualified().empty() || ++count > kMaxDisqualified) continue;
+    const Index index = contest.disqualified(0);
+    ASSIGN_OR_RETURN(const pb::Result result, view.ResultOf(contest, index));
+    std::string& note = overview.notes.emplace_back(
+        fmt::format("disqualified: {} would have led {}",
+                    ConfigText(NamedConfig(spaces[contest.problem()], contest, index)),
+                    ContestText(view.job(), contest)));
+    const pb::Attempt* deciding = Deciding(result);
+    if (deciding != nullptr && deciding->has_failure()) {
+      note += ", but " + FailureText(deciding->failure());
+    }
+    if (contest.disqualified_size() > 1) {
+      note += fmt::format("; `winnow why` names {} more", contest.disqualified_size() - 1);
     }
   }
   if (count > kMaxDisqualified) {
-    overview.notes.push_back("disqualified: " + Counted(count - kMaxDisqualified, "more config"));
+    overview.notes.push_back("disqualified: configs of " +
+                             Counted(count - kMaxDisqualified, "more problem"));
   }
   return OkStatus();
 }
@@ -130,7 +134,7 @@ StatusOr<Overview> OverviewOf(const JobView& view) {
     overview.winners = BenchRows(table);
     overview.notes = table.notes;
   }
-  ASSIGN_OR_RETURN(overview.failures, GroupFailures(view));
+  ASSIGN_OR_RETURN(overview.failures, view.Failures());
   if (status.record().state() == pb::JobRecord::DONE) overview.findings = Findings(job, status);
   return overview;
 }

@@ -15,7 +15,7 @@ struct Overview {
   std::vector<std::string> facts;  // Counts, times, the device, an error, what it waits for.
   Table winners;                   // Empty for a sweep.
   std::vector<std::string> notes;  // On the table: its flags, and wrong would-be winners.
-  FailureGroups failures;
+  pb::FailureGroups failures;
   std::vector<std::string> findings;  // Only of a job that is done.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "db/rows.h"
 #include "proto/convert.h"
 #include "proto/listing.h"
 #include "proto/measurement.h"
@@ -38,23 +39,23 @@ void AddWinner(const pb::Contest& contest, const Space& space, Json& json) {
 
 }  // namespace
 
-std::vector<pb::Contest> EveryContest(const pb::Job& job, const pb::JobStatus& status) {
-  std::vector<pb::Contest> contests(status.contests().begin(), status.contests().end());
+EveryContest::EveryContest(const pb::Job& job, const pb::JobStatus& status)
+    : vector(status.contests().begin(), status.contests().end()) {
   // Once a listed job has reached a device, the problems without a contest are not for it.
-  if (job.space().listed() && (!contests.empty() || status.record().state() == pb::JobRecord::DONE))
-    return contests;
+  if (job.space().listed() && (!empty() || status.record().state() == pb::JobRecord::DONE)) return;
   std::vector<bool> reached(job.problems_size());
-  for (const pb::Contest& contest : contests) reached[contest.problem()] = true;
+  for (const pb::Contest& contest : *this) reached[contest.problem()] = true;
   for (size_t problem = 0; problem < reached.size(); ++problem) {
-    if (!reached[problem]) contests.emplace_back().set_problem(problem);
+    if (reached[problem]) continue;
+    blanks_.emplace_back().set_problem(problem);
+    emplace_back(blanks_.back());
   }
-  std::ranges::stable_sort(contests, {}, &pb::Contest::problem);
-  return contests;
+  std::ranges::stable_sort(*this, {}, &pb::Contest::problem);
 }
 
 bool HasSeveralDeviceClasses(const pb::JobStatus& status) {
   return std::ranges::any_of(status.contests(), [&](const pb::Contest& contest) {
-    return Name(contest.device_class()) != Name(status.contests(0).device_class());
+    return ClassKey(contest.device_class()) != ClassKey(status.contests(0).device_class());
   });
 }
 
@@ -96,6 +97,7 @@ void AddStandingMembers(const pb::Job& job, const pb::Contest& contest, const Sp
   json.Key("compute_units").Count(contest.device_class().compute_units());
   json.Key("chiplets").Count(contest.device_class().chiplets());
   json.Key("method").Text(contest.method()).Key("environment").Text(contest.environment());
+  if (contest.ended_unix_ms() != 0) json.Key("tuned").Text(DateText(contest.ended_unix_ms()));
   json.Key("winner");
   if (WinnerOf(contest) == nullptr) {
     json.Null();

@@ -1,6 +1,8 @@
 // Where each problem of a tune stands, from its contests alone.
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <vector>
 
 #include "core/space.h"
@@ -12,7 +14,15 @@
 namespace winnow {
 
 // The job's contests, with a blank one in its place for each problem that has reached no device.
-std::vector<pb::Contest> EveryContest(const pb::Job& job, const pb::JobStatus& status);
+// The status outlives it.
+class EveryContest : public std::vector<std::reference_wrapper<const pb::Contest>> {
+ public:
+  EveryContest(const pb::Job& job, const pb::JobStatus& status);
+  EveryContest(EveryContest&&) = default;
+
+ private:
+  std::deque<pb::Contest> blanks_;
+};
 
 bool HasSeveralDeviceClasses(const pb::JobStatus& status);
 

@@ -3,10 +3,12 @@
 #include <fmt/chrono.h>
 
 #include "proto/convert.h"
+#include "proto/outcome.h"
 #include "reports/bench_formats.h"
 #include "reports/escape.h"
 #include "reports/output.h"
 #include "reports/overview.h"
+#include "reports/pace.h"
 #include "reports/standing.h"
 #include "reports/verdict.h"
 #include "reports/wording.h"
@@ -20,16 +22,17 @@ std::string Lines(std::string_view prefix, std::span<const std::string> lines) {
   return text;
 }
 
-std::string GroupText(const pb::Job& job, const FailureGroup& group) {
-  std::string text = fmt::format("{}: {}\n", Counted(group.count, CandidateNoun(job)), group.what);
+std::string GroupText(const pb::Job& job, const pb::FailureGroup& group) {
+  std::string text =
+      fmt::format("{}: {}\n", Counted(group.count(), CandidateNoun(job)), group.what());
   const auto add = [&](std::string_view label, const std::string& line) {
     if (!line.empty()) text += fmt::format("  {}{}\n", label, line);
   };
-  add("| ", group.telling_line);
-  add("", group.SharedText(job));
-  add("first: ", group.example);
+  add("| ", group.telling_line());
+  add("", SharedText(job, group));
+  add("first: ", group.example());
   // A tune's losers are expected to fail, and a compiler's command can fill the screen.
-  if (job.kind() == pb::Job::SWEEP) add("reproduce: ", group.reproduce);
+  if (job.kind() == pb::Job::SWEEP) add("reproduce: ", group.reproduce());
   return text;
 }
 
@@ -66,16 +69,19 @@ void AddProgress(const pb::JobStatus& status, Json& json) {
 }
 
 Status AddFailures(const JobView& view, Json& json) {
-  ASSIGN_OR_RETURN(const FailureGroups groups, GroupFailures(view));
+  ASSIGN_OR_RETURN(const pb::FailureGroups groups, view.Failures());
   json.Key("failures").Array();
-  for (const FailureGroup& group : groups.largest) {
-    json.Object().Key("count").Count(group.count).Key("outcome").Text(Name(group.outcome));
-    json.Key("flaky").Flag(group.flaky).Key("what").Text(group.what);
-    json.Key("line").Text(group.telling_line).Key("shared").Texts(group.explanation.shared);
-    json.Key("passes_sharing").Count(group.explanation.passes_sharing);
-    json.Key("first").Text(group.example).Key("reproduce").Text(group.reproduce).EndObject();
+  for (const pb::FailureGroup& group : groups.largest()) {
+    json.Object().Key("count").Count(group.count()).Key("outcome").Text(Name(group.outcome()));
+    json.Key("flaky").Flag(group.flaky()).Key("what").Text(group.what());
+    json.Key("line")
+        .Text(group.telling_line())
+        .Key("shared")
+        .Texts(std::vector(group.shared().begin(), group.shared().end()));
+    json.Key("passes_sharing").Count(group.passes_sharing());
+    json.Key("first").Text(group.example()).Key("reproduce").Text(group.reproduce()).EndObject();
   }
-  json.EndArray().Key("other_failures").Count(groups.others);
+  json.EndArray().Key("other_failures").Count(groups.others());
   return OkStatus();
 }
 
@@ -85,11 +91,9 @@ Status WriteSummaryText(const JobView& view, const Sink& sink) {
   ASSIGN_OR_RETURN(const Overview overview, OverviewOf(view));
   const pb::Job& job = view.job();
   std::string text = overview.state + "\n" + Lines("  ", overview.facts);
-  for (const FailureGroup& group : overview.failures.largest) text += "\n" + GroupText(job, group);
-  if (overview.failures.others > 0) {
-    text += fmt::format("\n{} failed in other ways\n",
-                        Counted(overview.failures.others, CandidateNoun(job)));
-  }
+  for (const pb::FailureGroup& group : overview.failures.largest())
+    text += "\n" + GroupText(job, group);
+  if (overview.failures.others() > 0) text += "\n" + OthersText(job, overview.failures) + "\n";
   if (!overview.winners.empty()) text += "\n" + Aligned(overview.winners);
   if (!overview.notes.empty()) text += "\n" + Lines("", overview.notes);
   if (!overview.findings.empty()) text += "\n" + Lines("FAILED: ", overview.findings);
@@ -144,15 +148,13 @@ Status WriteJobListText(std::span<const pb::JobStatus> jobs, const Sink& sink) {
   for (const pb::JobStatus& status : jobs) {
     const pb::JobRecord& record = status.record();
     const uint64_t total = Total(status.tally());
-    const uint64_t failing =
-        total - CountOf(status.tally(), pb::OK) - CountOf(status.tally(), pb::INAPPLICABLE);
-    std::string note = record.error();
+    std::string note = record.error().substr(0, record.error().find('\n'));
     if (!BottleneckName(status).empty())
       note = fmt::format("bottleneck: {}", BottleneckName(status));
     if (!status.waiting_for().empty()) note = "waiting for " + status.waiting_for();
     table.push_back({JobId(record), Clipped(record.name(), 60), StateName(record),
                      CountText(total) + "/" + CountText(std::max(total, status.expected())),
-                     CountText(failing), TimeText(record.wall_ns()),
+                     CountText(Failed(status.tally())), TimeText(record.wall_ns()),
                      fmt::format("{:%F %R}", fmt::localtime(record.submitted_unix_ms() / 1000)),
                      Clipped(record.submitter(), 40), Clipped(note, 80)});
   }

@@ -91,13 +91,14 @@ void Traits::AddFailure(std::span<const uint32_t> point) {
   }
 }
 
-void Traits::EndFailures(const Axes& axes) {
+bool Traits::EndFailures(const Axes& axes) {
   std::erase_if(extents_, [&](const Extent& extent) {
     const Series& series = axes.all()[extent.axis].values;
     return extent.size() == series.size() || (extent.few.empty() && !IsOrdered(series));
   });
   std::ranges::stable_sort(extents_, {}, &Extent::size);
   if (extents_.size() > kMaxExtents) extents_.resize(kMaxExtents);
+  return !extents_.empty();
 }
 
 void Traits::AddPass(std::span<const uint32_t> point) {
@@ -108,7 +109,7 @@ void Traits::AddPass(std::span<const uint32_t> point) {
   ++passes_[outside];
 }
 
-Traits::Explanation Traits::Explain(const Axes& axes) const {
+void Traits::Explain(const Axes& axes, pb::FailureGroup& group) const {
   const auto let_in = [&](uint32_t conditions) {
     uint64_t sum = 0;
     for (const auto& [outside, count] : passes_) sum += (outside & conditions) == 0 ? count : 0;
@@ -116,17 +117,16 @@ Traits::Explanation Traits::Explain(const Axes& axes) const {
   };
   uint32_t kept = (1U << extents_.size()) - 1;
   const uint64_t sharing = let_in(kept);
-  if (2 * sharing > let_in(0)) return {};
+  if (2 * sharing > let_in(0)) return;
   // The widest go first, since a long list of values is the likeliest to fit by chance.
   for (size_t at = extents_.size(); at-- > 0;) {
     if (let_in(kept & ~(1U << at)) == sharing) kept &= ~(1U << at);
   }
-  Explanation explanation{.passes_sharing = sharing};
+  group.set_passes_sharing(sharing);
   for (size_t at = 0; at < extents_.size(); ++at) {
     if ((kept >> at & 1) == 0) continue;
-    explanation.shared.push_back(extents_[at].Text(axes.all()[extents_[at].axis]));
+    group.add_shared(extents_[at].Text(axes.all()[extents_[at].axis]));
   }
-  return explanation;
 }
 
 }  // namespace winnow

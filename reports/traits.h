@@ -32,18 +32,14 @@ class Axes {
 // Give it every failure of one group, then every pass. Its memory does not grow with either.
 class Traits {
  public:
-  struct Explanation {
-    std::vector<std::string> shared;  // "TILE=64", "UNROLL in {3, 5}", "N from 100 to 250".
-    uint64_t passes_sharing = 0;      // Passes that meet all of those too.
-  };
-
   void AddFailure(std::span<const uint32_t> point);
-  void EndFailures(const Axes& axes);
+  // False if the failures share nothing, and the passes are not needed.
+  bool EndFailures(const Axes& axes);
   void AddPass(std::span<const uint32_t> point);
 
-  // Leaves out each condition that keeps out no pass which the others let in. Empty unless they
-  // keep out at least half of the passes.
-  Explanation Explain(const Axes& axes) const;
+  // Tells the group what it shares, but for each condition that keeps out no pass which the others
+  // let in. It shares nothing unless they keep out at least half of the passes.
+  void Explain(const Axes& axes, pb::FailureGroup& group) const;
 
  private:
   // The failures' positions along one axis: a few, or all from `low` to `high`.

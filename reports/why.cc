@@ -30,7 +30,7 @@ class Explainer {
       : view_(view), job_(view.job()), status_(view.status()), spaces_(std::move(spaces)) {}
 
   StatusOr<std::vector<std::string>> Explain(std::string_view problem, std::string_view config) {
-    std::vector<pb::Contest> contests = EveryContest(job_, status_);
+    EveryContest contests(job_, status_);
     if (!problem.empty()) {
       ASSIGN_OR_RETURN(const size_t only, FindProblem(job_, problem));
       std::erase_if(contests,

@@ -46,9 +46,6 @@ pb::DbSource SourceOf(const DbRow& row, const Dialect& dialect) {
   source.mutable_device_class()->set_compute_units(row.compute_units);
   source.mutable_device_class()->set_chiplets(row.chiplets);
   source.set_method("imported" + DialectMark(dialect));
-  if (absl::Time time; absl::ParseTime(absl::RFC3339_full, row.timestamp, &time, nullptr)) {
-    source.set_tuned_unix_ms(absl::ToUnixMillis(time));
-  }
   return source;
 }
 
@@ -93,6 +90,9 @@ StatusOr<pb::Db> ParseDbRows(std::string_view text, const std::string& file) {
     pb::Ranking::Place& winner = *row.mutable_ranking()->add_places();
     *row.mutable_config() = ToProto(Bindings{{kPerfConfig, given.perf_config}});
     row.set_facts(FactsOf(given));
+    if (absl::Time time; absl::ParseTime(absl::RFC3339_full, given.timestamp, &time, nullptr)) {
+      row.set_tuned_unix_ms(absl::ToUnixMillis(time));
+    }
     if (StatusOr<Problem> problem = Problem::Parse(given.key); problem.ok()) {
       dialect = DialectOfKey(*problem, given.key, dialect);
       if (given.tflops.value_or(0) > 0) {

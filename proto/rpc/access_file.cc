@@ -8,6 +8,8 @@ namespace winnow {
 
 namespace json = google::protobuf::util;
 
+constexpr uint32_t kVersion = 1;
+
 StatusOr<Endpoint> ReadAccessFile(const Path& path) {
   constexpr std::string_view kRemedy =
       "copy one from the access directory of the coordinator's store, or make one with `winnow "
@@ -27,8 +29,14 @@ StatusOr<Endpoint> ReadAccessFile(const Path& path) {
   };
   json::JsonParseOptions options;
   options.ignore_unknown_fields = true;  // So that another version is refused as such.
-  if (!json::JsonStringToMessage(*text, &access, options).ok() || !is_word(access.address()) ||
-      !is_word(access.server_name()) || !is_word(access.token())) {
+  const bool parsed = json::JsonStringToMessage(*text, &access, options).ok();
+  if (access.version() > kVersion) {
+    return BadInput(
+        "{} is an access file of version {}, and this winnow reads version {}; upgrade winnow",
+        path.string(), access.version(), kVersion);
+  }
+  if (!parsed || !is_word(access.address()) || !is_word(access.server_name()) ||
+      !is_word(access.token())) {
     return BadInput(
         "{} is not an access file, which is JSON in UTF-8 with an address, a server_name and a "
         "token; {}",
@@ -41,8 +49,10 @@ std::string AccessFileText(const pb::Access& access) {
   json::JsonPrintOptions options;
   options.add_whitespace = true;
   options.preserve_proto_field_names = true;
+  pb::Access versioned = access;
+  versioned.set_version(kVersion);
   std::string text;
-  json::MessageToJsonString(access, &text, options);
+  json::MessageToJsonString(versioned, &text, options);
   return text;
 }
 

@@ -56,24 +56,25 @@ Html Running(const Cluster& cluster) {
              {"So far", Grid::kNumber},
              {"Priority", Grid::kNumber},
              {"Submitter"},
-             {"Waits for", Grid::kProse}});
+             {"Bottleneck", Grid::kProse}});
   for (const Cluster::Job& job : cluster.jobs) {
     if (!IsRunning(job)) continue;
     const pb::JobStatus& status = job.status;
     const pb::JobRecord& record = status.record();
-    grid.Add({IdCell(record),
-              NameCell(record),
-              {StateBadge(record)},
-              ProgressCell(status),
-              DoneCell(status),
-              FailedCell(status.tally()),
-              EtaCell(job),
-              Cell::Time(record.wall_ns()),
-              Cell::Text(std::to_string(record.priority())),
-              Cell::Text(Clipped(record.submitter(), 64)),
-              status.waiting_for().empty()
-                  ? Cell::Text(BottleneckName(status))
-                  : Cell::Text(Clipped(status.waiting_for(), 500), Tone::kWarning)});
+    grid.Add(
+        {IdCell(record),
+         NameCell(record),
+         {StateBadge(record)},
+         ProgressCell(status),
+         DoneCell(status),
+         FailedCell(status.tally()),
+         EtaCell(job),
+         Cell::Time(record.wall_ns()),
+         Cell::Text(std::to_string(record.priority())),
+         Cell::Text(Clipped(record.submitter(), 64)),
+         status.waiting_for().empty()
+             ? Cell::Text(BottleneckName(status))
+             : Cell::Text("waiting for " + Clipped(status.waiting_for(), 500), Tone::kWarning)});
   }
   const Html table = grid.Drawn();
   return Section("Running", "", table.empty() ? Note("No job is running.") : table);
@@ -118,7 +119,7 @@ Html Failures(const Cluster& cluster, size_t most) {
   Grid grid(std::move(columns));
   for (const auto& [status, seconds_left] : cluster.jobs) {
     const pb::JobRecord& record = status.record();
-    std::string error = record.error();
+    std::string error = record.error().substr(0, record.error().find('\n'));
     for (const std::string& card : record.lost_cards()) error += (error.empty() ? "" : "; ") + card;
     if (error.empty() && Failed(status.tally()) == 0) continue;
     if (most-- == 0) break;

@@ -163,28 +163,29 @@ Html Effects(const JobView& view, const Survey& survey) {
                  figures.empty() ? Html() : Html("<div class=packed>{}</div>", figures));
 }
 
-Html Causes(const JobView& view, const FailureGroups& failures) {
+Html Causes(const JobView& view, const pb::FailureGroups& failures) {
   const std::string_view noun = CandidateNoun(view.job());
   Html out;
-  for (const FailureGroup& group : failures.largest) {
-    out.Add("<article><h3>{} {}</h3>", Badge(Counted(group.count, noun), Tone::kBad), group.what);
-    if (!group.telling_line.empty()) out.Add("<p><code>{}</code></p>", group.telling_line);
-    if (std::string shared = group.SharedText(view.job()); !shared.empty()) {
+  for (const pb::FailureGroup& group : failures.largest()) {
+    out.Add("<article><h3>{} {}</h3>", Badge(Counted(group.count(), noun), Tone::kBad),
+            group.what());
+    if (!group.telling_line().empty()) out.Add("<p><code>{}</code></p>", group.telling_line());
+    if (std::string shared = SharedText(view.job(), group); !shared.empty()) {
       shared[0] = absl::ascii_toupper(shared[0]);
       out.Add("<p>{}.</p>", shared);
     }
-    out.Add("<p class=faint>The first: <code>{}</code></p>", group.example);
-    if (!group.output.empty()) {
+    out.Add("<p class=faint>The first: <code>{}</code></p>", group.example());
+    if (!group.output().empty()) {
       out.Add("<details><summary>Its output</summary><pre>{}</pre></details>",
-              Html::Lines(group.output));
+              Html::Lines(group.output()));
     }
-    if (!group.reproduce.empty()) {
+    if (!group.reproduce().empty()) {
       out.Add("<details><summary>To run it again</summary><pre>{}</pre></details>",
-              group.reproduce);
+              group.reproduce());
     }
     out.Add("</article>\n");
   }
-  if (failures.others > 0) out += Note(Counted(failures.others, noun) + " failed in other ways.");
+  if (failures.others() > 0) out += Note(OthersText(view.job(), failures) + ".");
   return Section("Failures by cause", "", out);
 }
 

@@ -1,5 +1,7 @@
 #include "reports/html/plot.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -88,8 +90,9 @@ struct Rows {
   explicit Rows(const Things& things) {
     constexpr int kLetter = 7;
     for (const auto& thing : things) {
-      const size_t label = Clipped(thing.label, kLabelBytes).size();
-      left = std::max<int>(left, kLetter * label + 10);
+      const std::string label = Clipped(thing.label, kLabelBytes);
+      const auto capitals = std::ranges::count_if(label, absl::ascii_isupper);
+      left = std::max<int>(left, kLetter * label.size() + 2 * capitals + 10);
       right = std::min<int>(right, kWidth - kLetter * thing.remark.size() - 10);
     }
   }

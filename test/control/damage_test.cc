@@ -106,7 +106,7 @@ TEST_F(Damage, AMissingIndexOfFilesDoesNotStartAnEmptyStore) {
 }
 
 TEST_F(Damage, AChangedTableIsNamed) {
-  ASSERT_EQ(Recover().value(), kWrites);  // That moves the log into a table.
+  ASSERT_TRUE(OpenRocksDatabase(directory_).value()->Write({}).ok());  // The log becomes a table.
   const Path table = FileOf(".sst");
   Change(table, [](std::string& bytes) { bytes[30] ^= 1; });
   ExpectNamed(table.filename());

@@ -1,1 +1,1 @@
-winnow_test(coordinator winnow_model RocksDB::rocksdb-shared)
+winnow_test(coordinator winnow_model)

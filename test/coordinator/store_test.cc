@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <rocksdb/db.h>
-#include <rocksdb/utilities/options_util.h>
 
 #include <random>
 
@@ -81,6 +79,45 @@ TEST(Store, ResultsComeInOrderAndErasingAContestSparesItsNeighbours) {
   EXPECT_THAT(Stored(store, 0x100), ElementsAre(3, 256, Index{1} << 40));
 }
 
+TEST(Store, FailuresAreFoundWithoutThePassesAndGoWithTheirContest) {
+  MemoryDatabase database;
+  Store store(database);
+  pb::Contest contest;
+  contest.set_id(1);
+  contest.set_job(7);
+  store.Add(contest, /*lineage=*/5);
+  for (Index index = 0; index < 10; ++index) {
+    pb::Result result = Marked(1);
+    pb::Attempt& attempt = *result.mutable_attempts(0);
+    if (index == 2) attempt.mutable_failure()->set_outcome(pb::INAPPLICABLE);
+    if (index == 3 || index == 8) attempt.mutable_failure()->set_outcome(pb::TIMEOUT);
+    attempt.set_has_artifacts(index == 5);
+    store.Put(1, index, result);
+  }
+  ASSERT_EQ(store.Commit(), OkStatus());
+  std::vector<Index> found;
+  store.ScanFailures(1, 0,
+                     [&](Index index, std::string_view) { return found.emplace_back(index) < 5; });
+  EXPECT_THAT(found, ElementsAre(3, 5));
+
+  store.PutJob(7, {});
+  store.PutFailureGroups(7, {});
+  store.EraseJob(7);
+  ASSERT_EQ(store.Commit(), OkStatus());
+  std::vector<std::string> left;
+  const auto note = [&](std::string_view key, std::string_view) {
+    return !left.emplace_back(key).empty();
+  };
+  ASSERT_EQ(database.Scan("", "", note), OkStatus());
+  EXPECT_THAT(left, ElementsAre("n"));
+}
+
+TEST(Store, ANewerFormatIsRefused) {
+  MemoryDatabase database;
+  ASSERT_EQ(database.Write({.puts = {{"v", std::string(7, '\0') + '\2'}}}), OkStatus());
+  EXPECT_THAT(Message(Store(database).CheckFormat()), testing::HasSubstr("upgrade winnow"));
+}
+
 // Times of about 1 to 100 ms that are exact to the picosecond, and a random key. Most heats stop
 // after one sample; here, two in five take more.
 pb::Result PlausibleHeat(std::mt19937_64& random) {
@@ -108,17 +145,6 @@ pb::Result PlausibleHeat(std::mt19937_64& random) {
   return result;
 }
 
-// With the options that the store itself was last opened with.
-void Compact(const Path& directory) {
-  rocksdb::DBOptions options;
-  std::vector<rocksdb::ColumnFamilyDescriptor> families;
-  ASSERT_TRUE(rocksdb::LoadLatestOptions({}, directory, &options, &families).ok());
-  rocksdb::DB* opened = nullptr;
-  ASSERT_TRUE(rocksdb::DB::Open({options, families.at(0).options}, directory, &opened).ok());
-  const std::unique_ptr<rocksdb::DB> database(opened);
-  ASSERT_TRUE(database->CompactRange({}, nullptr, nullptr).ok());
-}
-
 TEST(Store, AMillionCandidatesTakeFiftyBytesEachAtMost) {
   constexpr size_t kCandidates = 1'000'000;
   const Scratch scratch;
@@ -136,7 +162,7 @@ TEST(Store, AMillionCandidatesTakeFiftyBytesEachAtMost) {
       ASSERT_EQ(store.Commit(), OkStatus());
     }
   }
-  Compact(scratch.path());
+  ASSERT_EQ(OpenRocksDatabase(scratch.path()).value()->Compact(), OkStatus());
   double bytes = 0;
   for (const auto& file : std::filesystem::directory_iterator(scratch.path()))
     bytes += file.file_size();

@@ -27,7 +27,7 @@ def read(access):
 
 def test_each_role_may_make_its_own_calls_and_no_others(cluster):
     reads = {"Watch", "List", "Describe", "Results", "ResultOf", "ArtifactsOf", "Workers"}
-    reads |= {"ConfigsOf", "Fetch", "Versions"}
+    reads |= {"ConfigsOf", "Failures", "FailureGroupsOf", "Fetch", "Versions"}
     writes = reads | {"Missing", "Upload", "Submit", "Steer", "Publish"}
     expected = {
         "reader": reads,

@@ -4,6 +4,7 @@ import gzip
 import json
 import shutil
 import signal
+from datetime import datetime, timedelta
 
 import pytest
 from conftest import lines_of, wait_until
@@ -290,6 +291,43 @@ def test_publishing_takes_the_right_and_pools_keep_their_dbs(winnow, cluster):
     assert "another pool" in winnow.run("fetch", "open", "--access", stranger, status=3).err
     cluster.coordinator.restart()
     assert configs(winnow, "db@2") == {"a": 1, "b": 1}
+
+
+def test_a_db_from_two_pools_is_hidden_from_each_alone(winnow, cluster):
+    tokens = {}
+    for pool, problems in {"red": "a", "blue": "b"}.items():
+        cluster.add_worker(access=cluster.issue(f"{pool}-rack", "--role", "worker", "--pool", pool))
+        tokens[pool] = cluster.issue(pool, "--pool", pool)
+        winnow.run("tune", job(winnow, problems), "--pool", pool, "--publish", "db")
+    assert configs(winnow, "db@1", "--access", tokens["red"]) == {"a": 1}
+    winnow.run("fetch", "db", "--access", tokens["red"], status=3)
+    winnow.run("fetch", "db", "--access", tokens["blue"], status=2)
+    both = cluster.issue("both", "--pool", "red,blue")
+    assert configs(winnow, "db", "--access", both) == {"a": 1, "b": 1}
+
+
+def test_old_versions_can_be_pruned_and_their_numbers_are_not_used_again(winnow):
+    winnow.run("tune", job(winnow), "--publish", "db")
+    winnow.run("publish", "db", "1")
+    winnow.run("publish", "db", "1")
+    prune = ["prune", "--older-than", "1ms", "--db"]
+    winnow.run(*prune, "", status=2)
+    winnow.run(*prune, "other", status=2)
+    assert winnow.json("prune", "--older-than", "1d", "--db", "db")["versions"] == []
+    assert winnow.json(*prune, "db", "--dry-run")["versions"] == ["db@1", "db@2"]
+    assert winnow.json(*prune, "db")["versions"] == ["db@1", "db@2"]
+    winnow.run("fetch", "db@1", status=2)
+    assert configs(winnow, "db") == {"a": 1, "b": 1}
+    assert winnow.json("publish", "db", "1")["version"] == 4
+
+
+def test_a_row_is_dated_by_its_own_final_and_not_by_the_end_of_its_job(winnow, cluster):
+    cluster.add_worker()
+    winnow.run("tune", job(winnow, "a"), "--arch", "cpu,gfx950", "--patience", "2500ms", status=3)
+    version = winnow.json("publish", "db", "1", "--allow-unfinished")
+    (row,) = winnow.json("fetch", "db", "--allow-partial")["problems"]
+    tuned, published = map(datetime.fromisoformat, (row["tuned"], version["date"]))
+    assert published - tuned >= timedelta(seconds=2)
 
 
 def test_one_file_covers_several_parts_and_a_failure_leaves_the_others(winnow):

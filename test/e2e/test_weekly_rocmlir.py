@@ -54,6 +54,7 @@ def test_operations_spaces_and_chips_go_into_two_dbs_that_noise_leaves_alone(win
     assert lines_of(winnow.directory / "db_gfx942.tsv")[0] == HEADER
     assert {(row[3], row[4]) for row in rows(winnow, "db_gfx942.tsv")} >= {(gemm(256), "d")}
     assert [row[6] for row in rows(winnow, "db_gfx1201.tsv")] == ["full"] * 3
+    assert all(float(row[9]) > 0 for row in rows(winnow, "db_gfx1201.tsv"))
     migraphx = winnow.run("fetch", "mlir-quick", "--format", "migraphx", "--device", "gfx942").out
     assert len(migraphx.splitlines()) == 2
     winnow.run("fetch", "mlir", "--out", "db.debug", status=2)

@@ -170,18 +170,18 @@ TEST(FailureGroups, JoinFailuresThatDifferInNumbersPathsAndTheirOwnValues) {
         }
         return CrashIf(at[0] == 0 && at[2] == 9, "Assertion `aligned' failed\n");
       });
-  const FailureGroups groups = GroupFailures(job).value();
-  ASSERT_EQ(groups.largest.size(), 2);
-  EXPECT_EQ(groups.largest[0].count, 40);
-  EXPECT_EQ(groups.largest[0].SharedText(job.job()),
+  const pb::FailureGroups groups = GroupFailures(job).value();
+  ASSERT_EQ(groups.largest_size(), 2);
+  EXPECT_EQ(groups.largest(0).count(), 40);
+  EXPECT_EQ(SharedText(job.job(), groups.largest(0)),
             "all have A in {3, 5}, which no passing case has");
-  EXPECT_THAT(groups.largest[1].explanation.shared, ElementsAre("T=half", "B=9"));
+  EXPECT_THAT(groups.largest(1).shared(), ElementsAre("T=half", "B=9"));
 }
 
 TEST(FailureGroups, NameARangeAndAdmitThePassesInIt) {
   const FakeJob job = Sweep({{"N", Integers(200)}, {"K", Integers(2)}},
                             [](const auto& at) { return CrashIf(at[0] >= 150 && at[0] != 170); });
-  EXPECT_EQ(GroupFailures(job).value().largest[0].SharedText(job.job()),
+  EXPECT_EQ(SharedText(job.job(), GroupFailures(job).value().largest(0)),
             "all have N from 150 to 199, as do only 2 passing cases");
 }
 
@@ -189,7 +189,7 @@ TEST(FailureGroups, BlameNothingForScatteredFailures) {
   std::mt19937 random(2);
   const FakeJob job = Sweep({{"N", Integers(30)}, {"K", Integers(30)}},
                             [&](const auto&) { return CrashIf(random() % 10 == 0); });
-  EXPECT_THAT(GroupFailures(job).value().largest[0].explanation.shared, IsEmpty());
+  EXPECT_THAT(GroupFailures(job).value().largest(0).shared(), IsEmpty());
 }
 
 TEST(FailureGroups, NameAProblemsVariable) {
@@ -199,14 +199,14 @@ TEST(FailureGroups, NameAProblemsVariable) {
         ToProto(Bindings{{"M", at}, {"type", at == 1 ? "f32" : "f16"}});
     for (const Index index : {0, 1}) job.Put(index, {CrashIf(at != 1).value_or(Passed())}, at);
   }
-  EXPECT_THAT(GroupFailures(job).value().largest[0].explanation.shared, ElementsAre("type=f16"));
+  EXPECT_THAT(GroupFailures(job).value().largest(0).shared(), ElementsAre("type=f16"));
 }
 
 TEST(FailureGroups, CountWhatTheyDoNotShow) {
   const FakeJob job = Sweep({{"A", Integers(50)}, {"B", Integers(50)}}, [](const auto& at) {
     return CrashIf(true, "error " + std::string(at[0] + 1, 'x') + std::string(at[1] + 1, 'y'));
   });
-  EXPECT_EQ(GroupFailures(job).value().others, 2490);
+  EXPECT_EQ(GroupFailures(job).value().others(), 2490);
 }
 
 TEST(Why, ExplainsEachFateInATune) {

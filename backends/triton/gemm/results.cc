@@ -130,7 +130,7 @@ class Writer {
 StatusOr<Results> ResultsOf(const JobView& view, Mode mode, std::span<const size_t> positions,
                             bool compare) {
   ASSIGN_OR_RETURN(std::vector<Space> spaces, SpacesOf(view.job()));
-  const std::vector<pb::Contest> contests = EveryContest(view.job(), view.status());
+  const EveryContest contests(view.job(), view.status());
   const bool done = view.status().record().state() == pb::JobRecord::DONE;
   Writer writer(view, mode, compare, std::move(spaces));
   for (const size_t position : positions) {
