@@ -99,6 +99,8 @@ Status ReadCases(const Path& path, pb::Job& job) {
   }
 
   absl::flat_hash_set<absl::Span<const uint32_t>> seen;
+  seen.reserve(sheet.lines.size());
+  job.mutable_space()->mutable_rows()->Reserve(static_cast<int>(cells));
   std::vector<uint32_t> config(crossed.size());
   const auto advance = [&] {
     for (size_t i = config.size(); i-- > 0;) {
