@@ -131,9 +131,9 @@ StatusOr<Series> Expression::EvaluateList(const Bindings& bindings) const {
 }
 
 bool IsName(std::string_view text) {
-  const auto tokens = expression::Tokenize(text);
-  return tokens.ok() && tokens->front().kind == expression::Token::kName &&
-         tokens->front().text == text;
+  if (text.empty()) return false;
+  const StatusOr<expression::Token> token = expression::FirstToken(text);
+  return token.ok() && token->kind == expression::Token::kName && token->text == text;
 }
 
 }  // namespace winnow

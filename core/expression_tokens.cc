@@ -65,7 +65,9 @@ StatusOr<Token> Quoted(std::string_view rest) {
   return Token{Token::kLiteral, rest.substr(0, end + 1), std::move(value)};
 }
 
-StatusOr<Token> Next(std::string_view rest) {
+}  // namespace
+
+StatusOr<Token> FirstToken(std::string_view rest) {
   const char first = rest[0];
   if (absl::ascii_isdigit(first) ||
       (first == '.' && rest.size() > 1 && absl::ascii_isdigit(rest[1]))) {
@@ -84,8 +86,6 @@ StatusOr<Token> Next(std::string_view rest) {
                rest.substr(0, std::ranges::count(kPairs, rest.substr(0, 2)) > 0 ? 2 : 1)};
 }
 
-}  // namespace
-
 StatusOr<std::vector<Token>> Tokenize(std::string_view text) {
   std::vector<Token> tokens;
   while (!text.empty()) {
@@ -94,7 +94,7 @@ StatusOr<std::vector<Token>> Tokenize(std::string_view text) {
     } else if (text[0] == '#') {
       text.remove_prefix(std::min(text.find('\n'), text.size()));
     } else {
-      ASSIGN_OR_RETURN(Token token, Next(text));
+      ASSIGN_OR_RETURN(Token token, FirstToken(text));
       text.remove_prefix(token.text.size());
       tokens.push_back(std::move(token));
     }

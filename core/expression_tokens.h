@@ -16,6 +16,9 @@ struct Token {
   Value value;            // Of a literal.
 };
 
+// `rest` is not empty, and the token starts at its first character.
+StatusOr<Token> FirstToken(std::string_view rest);
+
 // The last token is a kEnd.
 StatusOr<std::vector<Token>> Tokenize(std::string_view text);
 

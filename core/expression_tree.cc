@@ -71,7 +71,7 @@ class Parser {
   }
 
   void Add(Node& parent, Node child) {
-    if (child.height >= kMaxHeight) {
+    if (child.height > kMaxHeight + 1) {  // The innermost value is no operation.
       child = Fail(BadInput("it has over {} operations inside one another", kMaxHeight));
     }
     parent.height = std::max(parent.height, child.height + 1);

@@ -22,7 +22,8 @@ StatusOr<std::string> ReadUnpacked(const Path& path) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) return BadInput("{}", Message(ErrnoError("open " + path.string())));
   std::string text;
-  if (IsFile(path)) text.reserve(std::min<size_t>(file_size(path), kMostBytes) + kRoomToClose);
+  if (IsFile(path) && gzdirect(file.get()) != 0)
+    text.reserve(std::min<size_t>(file_size(path), kMostBytes) + kRoomToClose);
   std::string piece(size_t{1} << 20, '\0');
   for (int size = 0; (size = gzread(file.get(), piece.data(), piece.size())) > 0;) {
     if (text.size() + size > kMostBytes) {

@@ -93,6 +93,11 @@ TEST_F(JobFile, WhatWouldNotFitIsRefused) {
   };
   EXPECT_THAT(Read("constraints = [" + many(1001, "'{} >= 0',") + "]\n[command]"),
               HasSubstr("at most 1000 constraints"));
+  const auto sum = [&](int operations) {
+    return Read("constraints = ['1" + many(operations, "+{}") + "']\n[command]");
+  };
+  EXPECT_EQ(sum(400), "ok");
+  EXPECT_THAT(sum(401), HasSubstr("over 400 operations"));
   EXPECT_THAT(Read("[command]\n" + many(10'001, "k{} = 1\n")), HasSubstr("at most 10000 keys"));
   EXPECT_THAT(
       Read("[parameters]\n" + many(7, "P{} = \"['x' * 999_000 + str(i) for i in range(24)]\"\n") +
