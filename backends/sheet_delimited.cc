@@ -131,6 +131,8 @@ Status AssignTypes(Sheet::Column& column, char separator, const Sheet& sheet) {
   static const RE2 regional(R"([-+]?\d+([,.' \x{a0}\x{202f}\x{2019}]\d+)+|\x{2212}[\d.,]+)");
   static const RE2 grouped_by_point(R"([-+]?[1-9]\d{0,2}\.\d{3})");
   static const RE2 decimal_comma(R"([-+]?\d+,\d+)");
+  static const RE2 failed_formula(R"(#(N/A|(DIV/0|NUM|REF|VALUE|NULL|SPILL)!|NAME\?))");
+  static const RE2 no_number(R"((?i)-*|n/a|.*[\x{ff10}-\x{ff19}].*)");  // Full-width digits.
   size_t texts = 0;
   for (Sheet::Cell& cell : column.cells) {
     cell.value = Typed(cell.spelling);
@@ -138,13 +140,16 @@ Status AssignTypes(Sheet::Column& column, char separator, const Sheet& sheet) {
   }
   const bool numeric = texts < column.cells.size();
   for (Sheet::Cell& cell : column.cells) {
-    if (numeric && cell.spelling.empty()) {
-      return BadInput("{}: the row has no value for '{}'", sheet.Place(cell.line), column.name);
+    const bool text = std::holds_alternative<std::string>(cell.value);
+    if (text && (RE2::FullMatch(cell.spelling, failed_formula) ||
+                 (numeric && RE2::FullMatch(cell.spelling, no_number)))) {
+      return BadInput(
+          "{}: the row has no value for '{}', but '{:.40}'; correct it, or remove the row",
+          sheet.Place(cell.line), column.name, cell.spelling);
     }
     // Regions that swap the point and the comma separate cells with semicolons or tabs.
     const bool swapped = (separator == ';' && RE2::FullMatch(cell.spelling, grouped_by_point)) ||
                          (separator != ',' && RE2::FullMatch(cell.spelling, decimal_comma));
-    const bool text = std::holds_alternative<std::string>(cell.value);
     if (swapped || (numeric && text && RE2::FullMatch(cell.spelling, regional))) {
       return BadInput(
           "{}: '{}' under '{}' can be read in two ways; write numbers as 1024 or 0.5, with commas "

@@ -150,6 +150,8 @@ TEST_F(JobFile, DoubtfulSheetsAreRefused) {
              {"M,M\n1,2\n", "two columns are named 'M'"},
              {"M,N\n1,2\n3\n", "c.csv:3: the row has no value for 'N'"},
              {"M,N\n1,2\n3,\n", "c.csv:3: the row has no value for 'N'"},
+             {"M,N\n-,-\n1,2\n", "c.csv:2: the row has no value for 'M', but '-'"},
+             {"M,N\n1,#DIV/0!\n", "c.csv:2: the row has no value for 'N', but '#DIV/0!'"},
              {"M,N\n1,024,2\n", "c.csv:2: '2' is in column 3"},
              {"M,N\n1,2\n\"1,024\",2\n", "c.csv:3: '1,024' under 'M' can be read in two ways"},
              {"M;N\n0,5;2\n", "c.csv:2: '0,5' under 'M' can be read in two ways"},
