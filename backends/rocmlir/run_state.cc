@@ -11,8 +11,9 @@ namespace winnow::rocmlir {
 namespace {
 
 constexpr uint64_t kLargestFile = 64 << 20;
-// Each costs the parser a hundred times its byte. A state file has one for each context.
-constexpr ptrdiff_t kMostBrackets = 10'000;
+// Each costs the parser many times its bytes. A state file has one for each context or
+// problem.
+constexpr ptrdiff_t kMostValues = 1'000'000;
 
 // By context and key.
 using Contexts = std::map<std::string, std::map<std::string, std::string>>;
@@ -23,8 +24,8 @@ StatusOr<Contexts> Load(const Path& file) {
   RETURN_IF_ERROR(text.status());
   Status damaged = BadInput(
       "{} is no state file; remove it, and problems that failed are tried again", file.string());
-  if (std::ranges::count(*text, '{') + std::ranges::count(*text, '[') > kMostBrackets)
-    return damaged;
+  const auto opens = [](char c) { return c == '{' || c == '[' || c == ','; };
+  if (std::ranges::count_if(*text, opens) > kMostValues) return damaged;
   // Not ParseJson, whose ordered objects take quadratic time to build.
   try {
     return nlohmann::json::parse(*text).at("contexts").get<Contexts>();

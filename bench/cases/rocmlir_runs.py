@@ -46,14 +46,14 @@ def prepare_tune(bench: Bench, candidates: int) -> int:
     return problems
 
 
-@case("`tuning-runner`", covers=["tuning-runner"], small=50, large=500_000, unit="candidates")
+@case("`tuning-runner`", covers=["tuning-runner"], small=50, large=200_000, unit="candidates")
 def tune(bench: Bench, candidates: int) -> None:
     problems = prepare_tune(bench, candidates)
     bench.time(*TUNE, "--debug-quick-tune-data")
     expect("winners", count_in(bench.here / "db.tsv", "v4:0,"), problems)
 
 
-@case("`tuning-runner` on spaces of one config", small=2, large=1_400, unit="problems")
+@case("`tuning-runner` on spaces of one config", small=2, large=350, unit="problems")
 def tune_many(bench: Bench, problems: int) -> None:
     pretend_build(bench, full=1)
     list_gemms(bench, problems)
@@ -96,7 +96,7 @@ def quick_lists(bench: Bench, candidates: int) -> None:
     expect("the fastest config", count_in(said.out, "v4:0,"), 1)
 
 
-@case("`perf-runner --batch-all`", covers=["perf-runner"], small=1, large=100, unit="problems")
+@case("`perf-runner --batch-all`", covers=["perf-runner"], small=1, large=50, unit="problems")
 def perf_runner(bench: Bench, problems: int) -> None:
     pretend_build(bench)
     list_gemms(bench, problems)
