@@ -85,9 +85,7 @@ void Arena::TimeHeat(const pb::Lease& lease, Index index, bool thorough) {
   if (!thorough && !assignment_->job().options().no_early_stop()) {
     allowance_ = Duration(lease.allowance_ns());
   }
-  HeatReport report = heats_.Run(index, thorough);
-  for (Heat& heat : report.heats) heat.stopped_early |= uses_[heat.index].cut;
-  Record(report);
+  Record(heats_.Run(index, thorough));
 }
 
 // A config whose allowance is used up gives no more samples, like a recording that has run out.
@@ -140,10 +138,16 @@ void Arena::Record(const HeatReport& report) {
 }
 
 void Arena::Record(Index index, pb::Attempt attempt) {
-  if (const auto trial = trials_.find(index); trial != trials_.end()) {
-    if (attempt.purpose() == pb::Attempt::HEAT) attempt.set_key(trial->second->Key().value_or(0));
+  if (attempt.purpose() == pb::Attempt::HEAT) {
+    attempt.set_stint(stint_);
+    // One that a budget has cut short is not thorough enough for any later job.
+    const auto trial = trials_.find(index);
+    if (uses_[index].cut) {
+      attempt.set_stopped_early(true);
+    } else if (trial != trials_.end()) {
+      attempt.set_key(trial->second->Key().value_or(0));
+    }
   }
-  if (attempt.purpose() == pb::Attempt::HEAT) attempt.set_stint(stint_);
   pb::Entry::Finding& finding = *turn_->entry.add_findings();
   finding.set_index(index);
   *finding.add_attempts() = std::move(attempt);

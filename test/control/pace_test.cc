@@ -41,7 +41,7 @@ class Kernel : public Workload {
     Config(Kernel& kernel, int64_t number) : kernel_(kernel), number_(number) {}
 
     Need need() const override { return built_ ? Need::kNothing : Need::kHost; }
-    std::optional<uint64_t> Key() const override { return std::nullopt; }
+    std::optional<uint64_t> Key() const override { return number_ + 1; }
     StatusOr<Step> RunStage(std::stop_token /*stop*/) override {
       built_ = true;
       if (kernel_.cached_.insert(number_).second) {
@@ -113,6 +113,10 @@ class Pace : public testing::Test {
     return Seconds(timeline_.now() - start);
   }
 
+  bool LeaderIsReusable() {
+    return StandingHeat(Store(database_).Result(contest_.id(), contest_.leader()))->key() != 0;
+  }
+
   const Scratch scratch_;
   Timeline timeline_{1};
   MemoryDatabase database_;
@@ -139,10 +143,12 @@ TEST_F(Pace, ABudgetCoversSlowHeatsAndTheFinal) {
   EXPECT_TRUE(contest_.partial());
   EXPECT_GE(contest_.ranking().places_size(), 2);
   EXPECT_GE(CountOf(contest_.tally(), pb::OK), 3);
+  EXPECT_FALSE(LeaderIsReusable());
 }
 
 TEST_F(Pace, ABudgetIsUsedUp) {
   EXPECT_NEAR(Tune(1, 100'000, {.compile = 500ms, .sample = 20ms, .spread = 4}, 20s), 20, 1.5);
+  EXPECT_TRUE(LeaderIsReusable());
 }
 
 TEST_F(Pace, TheBestOfMoreResultsThanOneReadingTakesWins) {
