@@ -99,7 +99,7 @@ def test_every_file_that_is_named_exists():
         f"{page.name}: {name}"
         for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *TEMPLATES]
         for name in named.findall(page.read_text())
-        if not (ROOT / name).exists()
+        if not (ROOT / name).exists() and not name.startswith("backends/toy/")  # An invented one.
     }
     assert not missing, "\n".join(sorted(missing))
 
