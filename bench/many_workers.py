@@ -16,6 +16,11 @@ TARGET_MEGABYTES = 1000
 TARGET_RETURN_S = 5
 
 
+def raise_file_limit() -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
 def follow(crowd: Process, enough: Callable[[int, int], bool]) -> int:
     """Reads how many workers are working and results acknowledged, and returns the latter."""
     assert crowd.stdout is not None
@@ -80,8 +85,7 @@ def main() -> int:
     run = min(options.stop_after or options.candidates, options.candidates)
     if min(options.workers, run) < 1:
         parser.error("--workers, --candidates and --stop-after must be at least 1")
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    raise_file_limit()
 
     with (
         tempfile.TemporaryDirectory(dir=options.build) as made,
