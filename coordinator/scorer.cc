@@ -15,7 +15,6 @@ namespace winnow {
 namespace {
 
 constexpr int kNightsKept = 30;
-constexpr uint32_t kMostFinals = 8;  // A contender that never gives a time must not hold it up.
 constexpr size_t kOutputKept = 2000;
 
 const pb::Bench& BenchOf(JobAccount& account) {
@@ -61,9 +60,40 @@ std::optional<pb::Contest> NightBefore(Store& store, const pb::Job& job, const p
 }
 
 Normal NormalOf(const pb::Score& score) {
-  Normal normal{.best_ns = ToNanoseconds(score.best_ps())};
+  Normal normal{.best_ns = ToNanoseconds(score.best_ps()), .wander = score.wander()};
   for (const uint64_t ps : score.normal_ps()) normal.times_ns.push_back(ToNanoseconds(ps));
+  for (const uint64_t ps : score.control_ps()) normal.controls_ns.push_back(ToNanoseconds(ps));
   return normal;
+}
+
+void SetNormal(const Normal& normal, pb::Score& score) {
+  score.clear_normal_ps();
+  score.clear_control_ps();
+  for (const double ns : normal.times_ns) score.add_normal_ps(ToPicoseconds(ns));
+  for (const double ns : normal.controls_ns) score.add_control_ps(ToPicoseconds(ns));
+  score.set_best_ps(ToPicoseconds(normal.best_ns));
+  score.set_wander(static_cast<float>(normal.wander));
+}
+
+std::vector<Summary> FinalsOf(const pb::Score& score) {
+  std::vector<Summary> finals;
+  finals.reserve(score.measurements_size());
+  for (const pb::Summary& stored : score.measurements()) {
+    Summary& summary = finals.emplace_back(FromProto(stored));
+    summary.median = std::max(summary.median, ToNanoseconds(1));  // Zero has no ratio to another.
+  }
+  return finals;
+}
+
+// The times of the first baseline that was in every final, if there is one.
+std::vector<double> ControlOf(const pb::Bench& bench, const pb::Scorecard& card) {
+  std::vector<double> times_ns;
+  for (int index = 0; index < bench.contenders_size() && times_ns.empty(); ++index) {
+    if (bench.contenders(index).role() != pb::Contender::BASELINE) continue;
+    if (std::cmp_not_equal(card.scores(index).measurements_size(), card.finals())) continue;
+    for (const Summary& final : FinalsOf(card.scores(index))) times_ns.push_back(final.median);
+  }
+  return times_ns;
 }
 
 pb::Score::Verdict ToProto(Judgement::Verdict verdict, bool accept) {
@@ -76,7 +106,6 @@ pb::Score::Verdict ToProto(Judgement::Verdict verdict, bool accept) {
       return pb::Score::FASTER;
     case Judgement::Verdict::kCleared:
       return pb::Score::CLEARED;
-    case Judgement::Verdict::kSuspect:
     case Judgement::Verdict::kSlower:
       break;
   }
@@ -85,36 +114,32 @@ pb::Score::Verdict ToProto(Judgement::Verdict verdict, bool accept) {
 
 void Inherit(const pb::Score& earlier, pb::Score& score) {
   *score.mutable_nights() = earlier.nights();
-  *score.mutable_normal_ps() = earlier.normal_ps();
-  score.set_best_ps(earlier.best_ps());
+  SetNormal(NormalOf(earlier), score);
 }
 
 // Adds tonight to a score that has measurements and its history. False if it needs another.
-bool Judge(const pb::Bench& bench, bool baseline, const pb::JobRecord& job, pb::Score& score) {
-  std::vector<Summary> tonight;
-  for (const pb::Summary& summary : score.measurements()) tonight.push_back(FromProto(summary));
+bool Judge(const pb::Bench& bench, bool baseline, std::span<const double> controls_ns,
+           const pb::JobRecord& job, pb::Score& score) {
+  const std::vector<Summary> tonight = FinalsOf(score);
+  if (baseline || controls_ns.size() != tonight.size()) controls_ns = {};
   const Normal before = NormalOf(score);
   const Judgement judgement = JudgeNight(
-      before, tonight, bench.threshold() > 0 ? bench.threshold() : kDefaultRegressionThreshold);
+      before, tonight, bench.threshold() > 0 ? bench.threshold() : kDefaultRegressionThreshold,
+      controls_ns);
   const bool accept = baseline || bench.accept();
   score.set_verdict(ToProto(judgement.verdict, accept));
-  score.set_standing(judgement.standing);
+  score.set_standing(judgement.typical);
   score.set_usual_ps(ToPicoseconds(judgement.usual_ns));
   score.set_limit(judgement.limit);
 
-  const Normal after = NormalAfter(before, judgement, accept);
-  score.clear_normal_ps();
-  // A time of zero has no ratio to another.
-  for (const double ns : after.times_ns)
-    score.add_normal_ps(std::max<uint64_t>(ToPicoseconds(ns), 1));
-  score.set_best_ps(ToPicoseconds(after.best_ns));
+  SetNormal(NormalAfter(before, judgement, accept), score);
   if (score.nights_size() >= kNightsKept) score.mutable_nights()->DeleteSubrange(0, 1);
   pb::Score::Night& night = *score.add_nights();
   night.set_job(job.id());
   night.set_unix_s(job.submitted_unix_ms() / 1000);
   night.set_time_ps(ToPicoseconds(judgement.time_ns));
   night.set_verdict(score.verdict());
-  return baseline || judgement.verdict != Judgement::Verdict::kSuspect;
+  return baseline || judgement.settled;
 }
 
 pb::Failure Brief(pb::Failure failure) {
@@ -211,15 +236,17 @@ std::vector<Index> NextFinalOfBench(Store& store, JobAccount& account, pb::Conte
     score.set_contender(before.contender());
     Inherit(before, score);
   }
+  const std::vector<double> controls_ns = ControlOf(bench, card);
   bool decided = true;
   for (const Index index : standing) {
     pb::Score& score = *card.mutable_scores(static_cast<int>(index));
     const bool baseline =
         bench.contenders(static_cast<int>(index)).role() == pb::Contender::BASELINE;
-    decided &=
-        !score.measurements().empty() && Judge(bench, baseline, account.status.record(), score);
+    decided &= !score.measurements().empty() &&
+               Judge(bench, baseline, controls_ns, account.status.record(), score);
   }
-  if (!decided && card.finals() < kMostFinals) return standing;
+  // A contender that never gives a time must not hold it up.
+  if (!decided && card.finals() < kMostFinalsOfANight) return standing;
   card.set_settled(true);
   card.set_recorded(!bench.unrecorded());
   contest.set_scorecard(card.SerializeAsString());

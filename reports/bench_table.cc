@@ -34,9 +34,9 @@ BenchCell CellOf(const pb::Score& score, pb::Contender::Role role) {
                  .limit = score.limit(),
                  .measurements = score.measurements_size()};
   if (score.has_failure()) cell.failure = score.failure();
-  if (std::cmp_less(score.standing(), score.measurements_size())) {
+  if (std::cmp_less(score.standing(), score.measurements_size()) && !score.nights().empty()) {
     const Summary summary = FromProto(score.measurements(static_cast<int>(score.standing())));
-    cell.time_ns = summary.median;
+    cell.time_ns = ToNanoseconds(score.nights().rbegin()->time_ps());
     cell.spread = Spread(summary);
     cell.samples = summary.count;
   }
@@ -213,7 +213,7 @@ std::string CellText(const BenchCell& cell) {
   const double change = *cell.change();
   return fmt::format("{}{}, {} {} than the usual {}; its noise allows {}", TimeText(*cell.time_ns),
                      cell.verdict == pb::Score::SLOWER || cell.verdict == pb::Score::CLEARED
-                         ? " at best in " + Counted(cell.measurements, "measurement")
+                         ? " over " + Counted(cell.measurements, "measurement")
                          : "",
                      PercentText(std::abs(change)), change > 0 ? "slower" : "faster",
                      TimeText(*cell.usual_ns), PercentText(cell.limit));

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-
 #include <map>
 
 #include "core/final.h"
@@ -16,13 +15,15 @@ using enum Judgement::Verdict;
 Summary Exactly(double ns) { return {.count = 20, .min = ns, .median = ns, .mean = ns, .max = ns}; }
 
 // Measures the same time for as long as the gate asks.
-Judgement::Verdict Night(Normal& normal, double ns, bool accept = false) {
+Judgement::Verdict Night(Normal& normal, double ns, bool accept = false, double control_ns = 0) {
   std::vector<Summary> tonight;
+  std::vector<double> controls_ns;
   Judgement judgement;
   do {
     tonight.push_back(Exactly(ns));
-    judgement = JudgeNight(normal, tonight);
-  } while (judgement.verdict == kSuspect);
+    if (control_ns > 0) controls_ns.push_back(control_ns);
+    judgement = JudgeNight(normal, tonight, kDefaultRegressionThreshold, controls_ns);
+  } while (!judgement.settled);
   normal = NormalAfter(normal, judgement, accept);
   return judgement.verdict;
 }
@@ -42,17 +43,61 @@ TEST(Gate, TheFirstNightIsNewAndTheSecondIsComparedWithIt) {
   EXPECT_EQ(Night(normal, 101), kSteady);
 }
 
+// Takes finals from `times_ns`, round and round, until the gate has had enough.
+std::pair<Judgement, size_t> Finals(const Normal& normal, const std::vector<double>& times_ns) {
+  for (std::vector<Summary> tonight;;) {
+    tonight.push_back(Exactly(times_ns[tonight.size() % times_ns.size()]));
+    const Judgement judgement = JudgeNight(normal, tonight);
+    if (judgement.settled) return {judgement, tonight.size()};
+  }
+}
+
 TEST(Gate, ASuspicionCountsOnlyIfItIsRepeated) {
   const Normal normal = Around(100);
-  EXPECT_EQ(JudgeNight(normal, std::vector{Exactly(110)}).verdict, kSuspect);
-  const Judgement cleared =
-      JudgeNight(normal, std::vector{Exactly(110), Exactly(101), Exactly(120)});
+  EXPECT_EQ(Finals(normal, {101}).second, 1);
+  const Judgement cleared = Finals(normal, {110, 101, 101, 101, 101}).first;
   EXPECT_EQ(cleared.verdict, kCleared);
   EXPECT_EQ(cleared.time_ns, 101);
-  const Judgement slower =
-      JudgeNight(normal, std::vector{Exactly(110), Exactly(108), Exactly(120)});
+  const auto [slower, finals] = Finals(normal, {110, 108, 121});
   EXPECT_EQ(slower.verdict, kSlower);
-  EXPECT_EQ(slower.time_ns, 108);
+  EXPECT_EQ(slower.time_ns, 113);
+  EXPECT_EQ(finals, 3);
+}
+
+TEST(Gate, OneLuckyFinalDoesNotClearARegression) {
+  EXPECT_EQ(Finals(Around(100), {106, 100, 106, 106, 106, 106, 106, 106}).first.verdict, kSlower);
+}
+
+TEST(Gate, AProblemWhoseFinalsHaveDisagreedIsNotJudgedByOne) {
+  const auto [moody, finals] = Finals(Around(100), {105, 95});
+  EXPECT_EQ(finals, kMostFinalsOfANight);
+  EXPECT_NE(moody.verdict, kSlower);
+  Normal normal = NormalAfter(Around(100), moody);
+  EXPECT_GT(Finals(normal, {100}).second, 3);
+  for (int night = 0; night < 30; ++night) Night(normal, 100);
+  EXPECT_EQ(Finals(normal, {100}).second, 1);
+}
+
+TEST(Gate, AControlExcusesOnlyWhatItShares) {
+  Normal usual;
+  for (int night = 0; night < 10; ++night) Night(usual, 100, false, 300);
+  const auto verdict = [&](double ns, double control_ns) {
+    Normal normal = usual;
+    return Night(normal, ns, false, control_ns);
+  };
+  EXPECT_EQ(verdict(120, 360), kSteady);
+  EXPECT_EQ(verdict(120, 300), kSlower);
+  EXPECT_EQ(verdict(126, 360), kSlower);
+  EXPECT_EQ(verdict(105, 360), kSlower);
+  EXPECT_EQ(verdict(100, 200), kSteady);
+  // Neither a slow card nor a fast one becomes what is usual.
+  for (const double pace : {1.2, 0.8}) {
+    Normal normal = usual;
+    for (int night = 0; night < 40; ++night)
+      ASSERT_EQ(Night(normal, 100 * pace, false, 300 * pace), kSteady);
+    EXPECT_EQ(Night(normal, 100, false, 300), kSteady);
+    EXPECT_EQ(Night(normal, 105, false, 300), kSlower);
+  }
 }
 
 TEST(Gate, ANoisyProblemIsAllowedMore) {

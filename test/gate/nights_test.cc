@@ -65,25 +65,32 @@ struct Outcome {
   std::set<int> false_alarms;  // Nights.
 };
 
-void Simulate(const Samples& samples_ns, Lasts lasts, std::mt19937_64& random, Outcome& outcome) {
+// A `control` has its own samples and its own nightly offset, and meets the same card.
+void Simulate(const Samples& samples_ns, const Samples* control, Lasts lasts,
+              std::mt19937_64& random, Outcome& outcome) {
   const auto happens = [&](double rate) { return std::bernoulli_distribution(rate)(random); };
+  const auto offset = [&] { return std::normal_distribution(1.0, kNightlyDeviation)(random); };
+  const auto weather = [&](Lasts span) { return lasts == span ? Weather(samples_ns, random) : 1; };
+  const auto final = [&](const Samples& own_ns, double factor) {
+    NoisyCard card(own_ns, factor, random);
+    return RunBenchFinal(card, std::vector<Index>{0}).places[0].summary;
+  };
   Normal normal;
   for (int night = 0; night < kNights; ++night) {
     const bool planted = night > 0 && happens(kPlantedRate);
-    const auto weather = [&](Lasts span) {
-      return lasts == span ? Weather(samples_ns, random) : 1;
-    };
-    double factor = std::normal_distribution(1.0, kNightlyDeviation)(random);
-    factor *= weather(Lasts::kNight) * (planted ? kRegression : 1);
+    const double own = offset() * (planted ? kRegression : 1);
+    const double controls = offset();
+    const double all_night = weather(Lasts::kNight);
     std::vector<Summary> tonight;
+    Samples controls_ns;
     Judgement judgement;
     do {
-      const double disturbance = happens(kDisturbedRate) ? 1.1 : 1;
-      NoisyCard card(samples_ns, factor * disturbance * weather(Lasts::kFinal), random);
-      tonight.push_back(RunBenchFinal(card, std::vector<Index>{0}).places[0].summary);
-      judgement = JudgeNight(normal, tonight);
+      const double pace = all_night * (happens(kDisturbedRate) ? 1.1 : 1) * weather(Lasts::kFinal);
+      tonight.push_back(final(samples_ns, own * pace));
+      if (control != nullptr) controls_ns.push_back(final(*control, controls * pace).median);
+      judgement = JudgeNight(normal, tonight, kDefaultRegressionThreshold, controls_ns);
       ++outcome.finals;
-    } while (judgement.verdict == Judgement::Verdict::kSuspect);
+    } while (!judgement.settled);
     normal = NormalAfter(std::move(normal), judgement);
     const bool alarm = judgement.verdict == Judgement::Verdict::kSlower;
     outcome.planted += planted ? 1 : 0;
@@ -92,13 +99,31 @@ void Simulate(const Samples& samples_ns, Lasts lasts, std::mt19937_64& random, O
   }
 }
 
+// The most that any gate can catch if the weather lasts all night and it must never blame that.
+// It would have to know each config's slowest weather beforehand, and meet no other noise.
+double Catchable(const std::vector<std::vector<Samples>>& cards) {
+  constexpr int kDraws = 100;
+  std::mt19937_64 random(1);
+  double caught = 0;
+  for (int problem = 0; problem < 10 * kSeeds * kProblems; ++problem) {
+    const std::vector<Samples>& configs = cards[problem % cards.size()];
+    const Samples& samples_ns = configs[random() % configs.size()];
+    Samples weathers(kDraws);
+    for (double& weather : weathers) weather = Weather(samples_ns, random);
+    const double slowest = std::ranges::max(weathers);
+    for (const double weather : weathers) caught += weather * kRegression > slowest ? 1 : 0;
+  }
+  return caught / (10 * kSeeds * kProblems * kDraws);
+}
+
 struct Rates {
   double caught = 0;
   size_t most_false_alarms = 0;  // In one run.
 };
 
 // Problems take their noise from each of the cards in turn.
-Rates Measure(const char* name, const std::vector<std::vector<Samples>>& cards, Lasts lasts) {
+Rates Measure(const char* name, const std::vector<std::vector<Samples>>& cards, Lasts lasts,
+              bool controlled = false) {
   Outcome outcome;
   Rates rates;
   size_t false_alarms = 0;
@@ -106,7 +131,8 @@ Rates Measure(const char* name, const std::vector<std::vector<Samples>>& cards, 
     std::mt19937_64 random(seed);
     for (int problem = 0; problem < kProblems; ++problem) {
       const std::vector<Samples>& configs = cards[problem % cards.size()];
-      Simulate(configs[random() % configs.size()], lasts, random, outcome);
+      const Samples* control = controlled ? &configs[random() % configs.size()] : nullptr;
+      Simulate(configs[random() % configs.size()], control, lasts, random, outcome);
     }
     false_alarms += outcome.false_alarms.size();
     rates.most_false_alarms = std::max(rates.most_false_alarms, outcome.false_alarms.size());
@@ -144,8 +170,10 @@ TEST(Nights, WithRecordedNoise) {
   }
   ASSERT_FALSE(cards.empty());
   ExpectAGoodGate(Measure("recorded", cards, Lasts::kTurn));
-  EXPECT_GE(Measure("lasting a final", cards, Lasts::kFinal).caught, 0.88);
+  ExpectAGoodGate(Measure("lasting a final", cards, Lasts::kFinal));
+  EXPECT_GE(Measure("lasting a night, with a baseline", cards, Lasts::kNight, true).caught, 0.92);
   EXPECT_GE(Measure("lasting a night", cards, Lasts::kNight).caught, 0.88);
+  fmt::print("lasting a night, with no false alarm: at most {:.1f}%\n", 100 * Catchable(cards));
 }
 
 TEST(Nights, WithSyntheticNoise) {
