@@ -8,6 +8,7 @@ namespace winnow {
 namespace {
 
 constexpr size_t kMaxLeaseSize = 4096;
+constexpr int kMostLeasesAtOnce = 64;
 constexpr int kEpochShift = 64 - Store::kEpochBits;
 
 }  // namespace
@@ -70,29 +71,44 @@ void Allotter::SortByClaim(std::vector<OpenJob*>& jobs) const {
                     [&](const OpenJob* job) { return std::pair(ClaimOf(*job), job->id()); });
 }
 
-// Returns whether the job had a lease for the card.
+// Returns whether the job had a lease for the card. A sweep's problems may each be too small to
+// fill one, and then the card gets several, or it would wait for a round trip between them.
 bool Allotter::Offer(const CardId& card, OpenJob& job) {
   const Fleet::Worker& worker = fleet_.workers.at(card.first);
-  if (worker.draining) return false;
-  const auto turn = fleet_.isolation.TurnOf(card.first, card.second, job, worker.leases.empty());
-  if (turn == Isolation::Turn::kWait) return false;
-  // An id of 0 would mean no lease.
-  Demand demand{.lease = (epoch_ << kEpochShift) | (ids_() >> Store::kEpochBits) | 1,
-                .card = card.second,
-                .most = worker.slots(),
-                .slots = worker.slots(),
-                .suspect = turn == Isolation::Turn::kSuspect};
+  size_t most = worker.slots();
   if (const auto pace = worker.paces.find({job.id(), card.second}); pace != worker.paces.end()) {
-    demand.most = std::clamp<size_t>(kLeaseTime / pace->second, 1, kMaxLeaseSize);
+    most = std::clamp<size_t>(kLeaseTime / pace->second, 1, kMaxLeaseSize);
   }
+  size_t dealt = 0;
+  for (int leases = 0; leases < kMostLeasesAtOnce && dealt < most; ++leases) {
+    const pb::Lease* lease = Grant(card, job, most - dealt);
+    if (lease == nullptr) return leases > 0;
+    dealt += lease->indices_size();
+    const bool more_problems = std::cmp_less(lease->problem() + 1, job.job().problems_size());
+    if (lease->purpose() != pb::Lease::CASES || !more_problems || dealt >= lease->reach()) break;
+  }
+  return true;
+}
+
+// The lease that is to be sent, or null.
+const pb::Lease* Allotter::Grant(const CardId& card, OpenJob& job, size_t most) {
+  const Fleet::Worker& worker = fleet_.workers.at(card.first);
+  if (worker.draining) return nullptr;
+  const auto turn = fleet_.isolation.TurnOf(card.first, card.second, job, worker.leases.empty());
+  if (turn == Isolation::Turn::kWait) return nullptr;
+  // An id of 0 would mean no lease.
+  const Demand demand{.lease = (epoch_ << kEpochShift) | (ids_() >> Store::kEpochBits) | 1,
+                      .card = card.second,
+                      .most = most,
+                      .slots = worker.slots(),
+                      .suspect = turn == Isolation::Turn::kSuspect};
   std::optional<pb::Lease> lease = job.Grant(card.first, demand, now_, again_);
-  if (!lease) return false;
+  if (!lease) return nullptr;
   fleet_.Hold(card.first, job, *lease, now_);
   if (const auto backlog = backlogs_.find(card); backlog != backlogs_.end()) {
     backlog->second.insert(job.id());
   }
-  *fleet_.Send(card.first).mutable_lease() = *std::move(lease);
-  return true;
+  return &(*fleet_.Send(card.first).mutable_lease() = *std::move(lease));
 }
 
 // A card that is stocked with slow candidates may not ask again for minutes.

@@ -36,6 +36,7 @@ class Allotter {
   Claim ClaimOf(const OpenJob& job) const;
   void SortByClaim(std::vector<OpenJob*>& jobs) const;
   bool Offer(const CardId& card, OpenJob& job);
+  const pb::Lease* Grant(const CardId& card, OpenJob& job, size_t most);
   bool CutIn(const CardId& card, const std::vector<OpenJob*>& jobs);
   void RecallForIdleCards();
 

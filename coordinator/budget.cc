@@ -70,6 +70,11 @@ Status Budget::Review(Duration now) {
   return OkStatus();
 }
 
+size_t Budget::most_finalists() const {
+  const Duration sample(contest_.leader_ps() / 1000 + 1);
+  return std::max<int64_t>(time_ / kFinalsPart / sample, 2);
+}
+
 Duration Budget::AllowanceIn(const pb::Lease& lease) const {
   if (time_ == Duration::max()) return Duration(0);
   const bool final = lease.purpose() == pb::Lease::FINAL;

@@ -33,6 +33,8 @@ class Budget {
   bool over() const { return over_; }
   // What is left of the time is for the final, so heats that have not begun should not.
   bool late() const { return late_; }
+  // How many finalists there is time for.
+  size_t most_finalists() const;
   // The device time that each config of the lease may take, or 0 if there is no limit.
   Duration AllowanceIn(const pb::Lease& lease) const;
   // Once over: whether configs were left untried.

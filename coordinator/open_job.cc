@@ -80,7 +80,7 @@ std::optional<pb::Lease> OpenJob::Grant(WorkerId worker, const Demand& demand, D
     return std::nullopt;
   }
   pb::Lease& lease = **granted;
-  if (lease.purpose() == pb::Lease::HEATS) lease.set_reach(division.reach());
+  lease.set_reach(division.reach());
   changed_ |= account_.status.expected() == 0;
   touched_.push_back(Find(lease.contest()));
   return std::move(lease);

@@ -90,6 +90,9 @@ std::optional<Index> TunePolicy::SeatIncumbent() {
 }
 
 void TunePolicy::CallFinal(std::vector<Index> finalists) {
+  if (const std::optional<Budget>& budget = field_.agenda().budget()) {
+    finalists.resize(std::min(finalists.size(), budget->most_finalists()));
+  }
   if (const std::optional<Index> index = SeatIncumbent()) {
     const pb::Result result = field_.ResultOf(*index);
     const pb::Attempt* deciding = Deciding(result);

@@ -242,6 +242,7 @@ size_t Dispatcher::Lookahead(const Batch& batch) const {
   const auto covering = [&](Duration time) {
     return std::clamp<size_t>((time + 2 * flow.host.value) / flow.device.value, 2, kMaxLookahead);
   };
+  if (batch.lease().purpose() != pb::Lease::HEATS) return placement.shares * covering(1s);
   const size_t far = flow.device.count < RecentMean::kWindow ? kMaxLookahead : covering(5s);
   return placement.shares * std::max(covering(1s), std::min<size_t>(far, batch.lease().reach()));
 }

@@ -139,7 +139,7 @@ TEST_F(Pace, SoTheyDoForProblemsThatShareBinaries) {
 }
 
 TEST_F(Pace, ABudgetCoversSlowHeatsAndTheFinal) {
-  EXPECT_LT(Tune(1, 800, {.compile = 100ms, .sample = 300ms, .spread = 0.5}, 3s), 4.5);
+  EXPECT_LT(Tune(1, 800, {.compile = 100ms, .sample = 300ms, .spread = 0.5}, 3s), 4);
   EXPECT_TRUE(contest_.partial());
   EXPECT_GE(contest_.ranking().places_size(), 2);
   EXPECT_GE(CountOf(contest_.tally(), pb::OK), 3);

@@ -99,7 +99,8 @@ class Sharing : public testing::Test {
     while (!written) timeline_.RunNext();
   }
 
-  uint64_t Submit(const std::string& submitter, uint64_t cases, Costs costs, int priority = 0) {
+  uint64_t Submit(const std::string& submitter, uint64_t cases, Costs costs, int priority = 0,
+                  int problems = 1) {
     pb::Submission submission;
     submission.set_submitter(submitter);
     submission.set_priority(priority);
@@ -107,7 +108,7 @@ class Sharing : public testing::Test {
     job.set_name(fmt::format("{}-{}", submitter, costs_.size()));
     job.set_backend("timed");
     job.set_kind(pb::Job::SWEEP);
-    job.add_problems();
+    for (int problem = 0; problem < problems; ++problem) job.add_problems();
     pb::Parameter& parameter = *job.mutable_space()->add_parameters();
     parameter.set_name("N");
     parameter.mutable_range()->set_step(1);
@@ -175,6 +176,15 @@ TEST_P(Crowded, ASmallJobStartsOnceAStepEnds) {
 
 INSTANTIATE_TEST_SUITE_P(Jobs, Crowded,
                          testing::Combine(testing::Range(0, 5), testing::Values("ci", "weekly")));
+
+// They are half a second's work, and a round trip takes 7 ms.
+TEST_F(Sharing, ProblemsOfOneCaseDoNotWaitForARoundTripEach) {
+  Start({1}, /*slots=*/16);
+  const uint64_t job = Submit("weekly", 1, {20ms, 0s}, /*priority=*/0, /*problems=*/400);
+  Pass(5s);
+  EXPECT_EQ(StatusOf(job).record().state(), pb::JobRecord::DONE);
+  EXPECT_LT(Seconds(Duration(StatusOf(job).record().wall_ns())), 0.7);
+}
 
 TEST_F(Sharing, SubmittersGetEqualTimeWhateverTheirJobsAreLike) {
   Start({1, 1});
