@@ -138,9 +138,9 @@ class GrpcServer : public Server {
     if (!settings.network) return OkStatus();
 
     listener_->Start(
-        [this](int fd) {
+        [this, listening = listener_->fd()](int fd) {
           grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
-          connection.listener_fd = listener_->fd();
+          connection.listener_fd = listening;
           connection.fd = fd;
           acceptor_->HandleNewConnection(&connection);
         },
