@@ -29,8 +29,12 @@ Status CheckOptions(const pb::Options& options) {
 
 Status CheckListed(const pb::Job& job) {
   const auto is_narrowed = [](const pb::Problem& problem) { return !problem.only().empty(); };
+  const auto is_text = [](const pb::Parameter& parameter) {
+    return !parameter.has_range() && !parameter.values().empty() && parameter.values(0).has_text();
+  };
   if (job.kind() == pb::Job::TUNE && job.space().parameters_size() == 1 &&
-      job.space().constraints().empty() && std::ranges::none_of(job.problems(), is_narrowed)) {
+      is_text(job.space().parameters(0)) && job.space().constraints().empty() &&
+      std::ranges::none_of(job.problems(), is_narrowed)) {
     return OkStatus();
   }
   return BadInput("workers list this job's configs, so it can only be tuned, and only as a whole");

@@ -177,8 +177,11 @@ void Contest::ApplyFinal(const pb::Entry& entry, const Roster& roster) {
   inquest_.FinalReturned();
   if (!field_.in(pb::Contest::FINAL)) return;
   // Without one of its finalists, they are chosen anew and the next best moves up.
-  bool stands = !entry.ranking().places().empty();
+  const auto in_space = [&](const auto& one) { return one.index() < policy_->size(); };
+  const auto& places = entry.ranking().places();
+  bool stands = !places.empty() && std::ranges::all_of(places, in_space);
   for (const pb::Entry::Finding& finding : entry.findings()) {
+    if (!in_space(finding)) continue;
     const std::optional<pb::Result> result = inquest_.Hear(finding, entry.lease(), roster);
     stands = stands && result && !Deciding(*result)->has_failure();
   }

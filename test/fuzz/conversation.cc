@@ -23,23 +23,23 @@ Message Parsed(const std::string& text) {
   return message;
 }
 
-pb::Job JobOf(JobKind kind, Spoiler& spoiler) {
+pb::Job JobOf(JobKind kind, const Meddler& meddler) {
   static const auto kJob = Parsed<pb::Job>(R"(
       name: "job" backend: "command" subject: "k" options {}
       space { parameters { name: "A" range { start: 1 step: 1 count: 3 } } }
       problems { name: "p" variables { name: "N" value { integer: 4 } } })");
   pb::Job job = kJob;
   if (kind == JobKind::kSweep) job.set_kind(pb::Job::SWEEP);
-  if (kind == JobKind::kListed) {
-    job.clear_space();
-    SetListedSpace("A", job);
+  if (kind == JobKind::kListed) SetListedSpace("A", job);
+  if (kind == JobKind::kTune) {
+    for (const uint32_t position : {1, 0, 2}) job.mutable_space()->add_rows(position);
   }
   if (kind != JobKind::kBench) return job;
   auto bench = Parsed<pb::Bench>(R"(
       flops: "2 * N" contenders { name: "untuned" } contenders { name: "tuned" role: TUNED }
       contenders { name: "other" role: BASELINE })");
   *bench.mutable_subject() = job;
-  spoiler.Spoil(bench);
+  meddler.change(bench);
   job.set_kind(pb::Job::BENCH);
   job.set_work(bench.SerializeAsString());
   return job;
@@ -81,8 +81,8 @@ pb::Entry EntryFor(const pb::Lease& lease) {
 // One life of the scheduler, with two workers.
 class Session {
  public:
-  Session(Database& database, Spoiler& spoiler, uint64_t seed)
-      : store_(database), scheduler_(store_, {.seed = seed}), spoiler_(spoiler), origin_(seed) {
+  Session(Database& database, const Meddler& meddler, uint64_t seed)
+      : store_(database), scheduler_(store_, {.seed = seed}), meddler_(meddler), origin_(seed) {
     Expect(scheduler_.Recover().ok(), "the scheduler starts on what it has stored");
   }
 
@@ -104,7 +104,7 @@ class Session {
       for (const auto& [worker, message] : output->messages) {
         if (message.has_offer()) Accept(worker, message.offer().id());
         if (!message.has_lease()) continue;
-        if (!held && spoiler_.Strikes()) return message.lease();
+        if (!held && meddler_.restarts()) return message.lease();
         Report(worker, message.lease());
       }
     }
@@ -113,7 +113,7 @@ class Session {
 
  private:
   void Say(WorkerId worker, pb::FromWorker message) {
-    if (!message.has_want() && !message.has_delivery()) spoiler_.Spoil(message);
+    if (!message.has_want() && !message.has_delivery()) meddler_.change(message);
     if (!scheduler_.Receive(worker, message).ok()) scheduler_.Lost(worker);
   }
 
@@ -130,7 +130,7 @@ class Session {
 
   void Report(WorkerId worker, const pb::Lease& lease) {
     pb::Entry entry = EntryFor(lease);
-    spoiler_.Spoil(entry);
+    meddler_.change(entry);
     pb::FromWorker message;
     message.mutable_delivery()->set_origin(origin_);
     message.mutable_delivery()->set_first(++entries_);
@@ -145,7 +145,7 @@ class Session {
 
   Store store_;
   Scheduler scheduler_;
-  Spoiler& spoiler_;
+  const Meddler& meddler_;
   const uint64_t origin_;
   uint64_t entries_ = 0;
 };
@@ -185,15 +185,15 @@ StatusOr<std::string> JobCopy::ConfigsOf(const pb::Contest& contest) const {
   return configs.contains(contest.id()) ? configs.at(contest.id()) : "";
 }
 
-std::optional<JobCopy> Converse(JobKind kind, Spoiler& spoiler) {
+std::optional<JobCopy> Converse(JobKind kind, const Meddler& meddler) {
   pb::Submission submission;
-  *submission.mutable_job() = JobOf(kind, spoiler);
-  spoiler.Spoil(submission);
+  *submission.mutable_job() = JobOf(kind, meddler);
+  meddler.change(submission);
   MemoryDatabase database;
-  Session first(database, spoiler, 1);
+  Session first(database, meddler, 1);
   if (!first.Submit(submission)) return std::nullopt;
   const std::optional<pb::Lease> held = first.Run(std::nullopt);
-  Session second(database, spoiler, 2);
+  Session second(database, meddler, 2);
   if (held) second.Run(held);
   return CopyOfFirstJob(Store(database));
 }

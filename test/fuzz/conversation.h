@@ -1,11 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 
 #include "proto/records.pb.h"
 #include "reports/job_view.h"
-#include "test/fuzz/spoiler.h"
 
 namespace winnow::fuzz {
 
@@ -26,8 +26,14 @@ struct JobCopy : JobView {
 
 enum class JobKind { kSweep, kTune, kListed, kBench };
 
-// Takes a small job through the real scheduler and store. The job and all that its workers say pass
-// through the spoiler, which may also restart the scheduler. Nothing if the job was refused.
-std::optional<JobCopy> Converse(JobKind kind, Spoiler& spoiler);
+struct Meddler {
+  // Sees the submission and all that workers say, and may change it.
+  std::function<void(google::protobuf::Message&)> change = [](google::protobuf::Message&) {};
+  // Asked at each lease. The scheduler is restarted once at most.
+  std::function<bool()> restarts = [] { return false; };
+};
+
+// Takes a small job through the real scheduler and store. Nothing if the job was refused.
+std::optional<JobCopy> Converse(JobKind kind, const Meddler& meddler = {});
 
 }  // namespace winnow::fuzz

@@ -8,6 +8,7 @@
 #include "reports/shard_file.h"
 #include "test/fuzz/conversation.h"
 #include "test/fuzz/reports.h"
+#include "test/fuzz/spoiler.h"
 #include "test/fuzz/targets.h"
 #include "toolchain/manifest.h"
 #include "worker/outbox.h"
@@ -74,16 +75,15 @@ bool Manifests(const std::string& input) {
 // The input's length picks the kind of job.
 bool Messages(const std::string& input) {
   Spoiler spoiler(input, 32);
-  const std::optional<JobCopy> job = Converse(static_cast<JobKind>(input.size() % 4), spoiler);
+  const std::optional<JobCopy> job = Converse(
+      static_cast<JobKind>(input.size() % 4),
+      {std::bind_front(&Spoiler::Spoil, &spoiler), std::bind_front(&Spoiler::Strikes, &spoiler)});
   if (job) WriteEveryReport(*job);
   return job && job->status().record().state() == pb::JobRecord::DONE;
 }
 
 bool Shards(const std::string& input) {
-  static const JobCopy kSound = [] {
-    Spoiler none("", 1);
-    return Converse(JobKind::kSweep, none).value();
-  }();
+  static const JobCopy kSound = Converse(JobKind::kSweep).value();
   JobCopy job = kSound;
   Spoiler spoiler(input, 6);
   spoiler.Spoil(job.submitted);

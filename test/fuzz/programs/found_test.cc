@@ -7,6 +7,8 @@
 #include "backends/sheet.h"
 #include "backends/triton/gemm/sizes.h"
 #include "core/sample_codec.h"
+#include "proto/protocol.pb.h"
+#include "test/fuzz/conversation.h"
 #include "test/fuzz/targets.h"
 
 namespace winnow::fuzz {
@@ -16,6 +18,32 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::Ge;
 using testing::HasSubstr;
+
+// Changes each message of one type.
+template <typename Type>
+Meddler Changing(std::function<void(Type&)> change) {
+  return {[change = std::move(change)](google::protobuf::Message& message) {
+    if (auto* one = dynamic_cast<Type*>(&message)) change(*one);
+  }};
+}
+
+TEST(Messages, AListedSpaceIsOfText) {
+  EXPECT_FALSE(Converse(
+      JobKind::kListed, Changing<pb::Submission>([](pb::Submission& one) {
+        one.mutable_job()->mutable_space()->mutable_parameters(0)->mutable_values(0)->set_integer(
+            1);
+      })));
+}
+
+TEST(Messages, AFinalThatAConfigOutsideTheSpaceWonIsRunAgain) {
+  int finals = 0;
+  const auto job = Converse(JobKind::kTune, Changing<pb::Entry>([&](pb::Entry& entry) {
+                              if (entry.has_ranking() && ++finals == 1)
+                                entry.mutable_ranking()->mutable_places(0)->set_index(3);
+                            }));
+  EXPECT_EQ(finals, 2);
+  EXPECT_LT(job.value().status().contests(0).ranking().places(0).index(), 3);
+}
 
 TEST(GemmSizes, ACommaAfterARowIsRefusedAtOnce) {
   const Path file = Saved("sizes.yaml", "# pasted from a Python list\n{M: 1},\n{M: 2},\n");
