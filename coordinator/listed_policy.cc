@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "proto/listing.h"
-#include "proto/measurement.h"
 #include "proto/outcome.h"
+#include "proto/survey_entry.h"
 
 namespace winnow {
 namespace {
@@ -24,18 +24,6 @@ constexpr uint64_t kMostRejected = 64;
 
 std::string TextAt(const Space& space, Index index) {
   return ToString(space.parameters().front().values[index]);
-}
-
-Survey::Entry ToSurveyEntry(Index index, const pb::Result& result, const pb::Attempt& heat) {
-  Survey::Entry entry{.index = index,
-                      .summary = FromProto(heat.summary()),
-                      .rough = heat.stopped_early(),
-                      .reused = heat.reused_from() != 0,
-                      .checked = heat.verified() || heat.unverifiable(),
-                      .plain = heat.plain()};
-  const pb::Attempt& first = result.attempts(0);
-  if (first.stopped_early()) entry.first_ns = ToNanoseconds(first.summary().median_ps());
-  return entry;
 }
 
 }  // namespace
@@ -122,7 +110,15 @@ bool ListedPolicy::Receive(pb::Entry& entry) {
   if (entry.has_batch() && knows_space()) {
     field_.record().mutable_listing()->set_batch(entry.batch());
   }
-  for (pb::Entry::Finding& finding : *entry.mutable_findings()) Complete(finding);
+  const pb::Contest& record = field_.record();
+  const Duration on_each_card(record.tally().device_ns() / std::max(record.cards_size(), 1));
+  for (pb::Entry::Finding& finding : *entry.mutable_findings()) {
+    for (pb::Attempt& attempt : *finding.mutable_attempts()) {
+      if (attempt.stopped_early() && attempt.reused_from() == 0)
+        attempt.set_stint(static_cast<uint16_t>(on_each_card / kStint));
+    }
+    Complete(finding);
+  }
   return true;
 }
 
@@ -158,13 +154,11 @@ void ListedPolicy::StartReading() {
 
 void ListedPolicy::Read(Index index, const pb::Result& result) {
   TunePolicy::Read(index, result);
-  const pb::Attempt* heat = StandingHeat(result);
   const pb::Attempt* deciding = Deciding(result);
-  if (deciding == nullptr) return;
-  if (heat != nullptr && !deciding->has_failure()) {
-    findings_.survey.Add(ToSurveyEntry(index, result, *heat));
-    findings_.any_right |= heat->verified();
-  } else if (deciding->failure().stage() == "verify") {
+  if (const std::optional<Survey::Entry> entry = ToSurveyEntry(index, result)) {
+    findings_.survey.Add(*entry);
+    findings_.any_right |= StandingHeat(result)->verified();
+  } else if (deciding != nullptr && deciding->failure().stage() == "verify") {
     ++findings_.rejected;
   }
 }

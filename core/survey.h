@@ -3,12 +3,16 @@
 // the full one. docs/rocmlir-driver.md gives the reasons.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "core/statistics.h"
 #include "core/units.h"
 
 namespace winnow {
+
+// A card's speed is taken to be steady for a stint of this much device time.
+inline constexpr Duration kStint = std::chrono::seconds(10);
 
 class Survey {
  public:
@@ -22,6 +26,9 @@ class Survey {
     // It does without something that a user of the results may forbid. So the best plain config
     // matters however slow it is, as do those near it.
     bool plain = false;
+    uint64_t card = 0;  // These two are of its first heat.
+    uint32_t stint = 0;
+    bool redone = false;  // It has had the full budget more than once.
   };
 
   // If `verified_within` is 0, only the winner matters. If not, so does every config that takes at
@@ -31,16 +38,23 @@ class Survey {
   // Takes the standing heat of each candidate whose outcome is ok, in any order.
   void Add(const Entry& entry) { entries_.push_back(entry); }
 
-  // The rough ones that may matter. Time these in full and make a new survey, until none is left.
+  // The rough ones that may matter, and what must be timed to rule out a drift. Time these in full
+  // and make a new survey, until none is left.
   std::vector<Index> unsure() const;
-  // Those that then remain to be verified, fastest first. If one is wrong, make a new survey.
+  // Those that then remain to be verified, fastest first: of a plateau, only the top unless
+  // `verified_within` is infinite. If one is wrong, make a new survey.
   // If `wary`, the fastest is among them in any case, so that it does not spoil a final.
   std::vector<Index> unchecked(bool wary) const;
+  // The near ones that are below that top and unverified, which no quick list may take. Ascending.
+  std::vector<Index> surplus() const;
 
  private:
-  // What short budgets have read, over the full one. A card that has had no time to warm up is
-  // slow.
-  std::vector<double> Ratios() const;
+  struct Unchecked {
+    std::vector<Index> top;
+    std::vector<Index> surplus;
+  };
+
+  Unchecked Divide(bool wary) const;
 
   double verified_within_;
   std::vector<Entry> entries_;

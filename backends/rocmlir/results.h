@@ -28,10 +28,13 @@ class Results {
   StatusOr<Subject> SubjectOf(const pb::Contest& contest) const;
   // The contest has a winner.
   StatusOr<DbRow> RowOf(const pb::Contest& contest) const;
-  // Visits each config that has an outcome, in the space's order.
+  // As in core/survey.h.
+  StatusOr<std::vector<Index>> SurplusOf(const pb::Contest& contest) const;
+  // Visits each config that has an outcome, in the space's order. `except` is ascending.
   Status ForEachConfig(
       const pb::Contest& contest,
-      const std::function<Status(const std::string& config, const pb::Result&)>& visit) const;
+      const std::function<Status(const std::string& config, const pb::Result&)>& visit,
+      std::span<const Index> except = {}) const;
 
  private:
   explicit Results(const JobView& view) : view_(view) {}

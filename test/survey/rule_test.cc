@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <functional>
+
 #include "backends/rocmlir/costs.h"
 #include "backends/rocmlir/perf_config.h"
 #include "backends/rocmlir/reading.h"
@@ -56,6 +59,77 @@ TEST(Survey, PlainConfigsAreAlsoJudgedAmongThemselves) {
   EXPECT_THAT(Of(0, entries).unsure(), IsEmpty());
   EXPECT_THAT(Of(1.1, entries).unsure(), ElementsAre(2));
   EXPECT_THAT(Of(1.1, entries).unchecked(false), ElementsAre(0, 1, 2));
+}
+
+// Two stints of 100 configs, of which the first ran from 1,000 up and the second from `second_ns`.
+std::vector<Survey::Entry> TwoStints(double second_ns) {
+  std::vector<Survey::Entry> entries;
+  for (Index index = 0; index < 200; ++index) {
+    entries.push_back(Rough(index, (index < 100 ? 1000 : second_ns) * (1 + index % 100 / 10.0)));
+    entries.back().stint = index / 100;
+  }
+  return entries;
+}
+
+// Gives the full budget until the survey is sure, and returns who got it.
+std::vector<Index> Settle(std::vector<Survey::Entry>& entries,
+                          const std::function<double(Index)>& time_ns) {
+  std::vector<Index> timed;
+  for (std::vector<Index> unsure; !(unsure = Of(0, entries).unsure()).empty();) {
+    for (const Index index : unsure) {
+      Survey::Entry& entry = entries[index];
+      const double ns = time_ns(index);
+      if (entry.rough) entry.first_ns = entry.summary.median;
+      entry.redone = !std::exchange(entry.rough, false);
+      entry.summary = {99, ns, ns, ns, ns};
+      timed.push_back(index);
+    }
+  }
+  return timed;
+}
+
+TEST(Survey, AStintOnASlowCardOrInASlowSpellHidesNothing) {
+  // The second stint's are really the fastest, and read half as slow again.
+  std::vector entries = TwoStints(1350);
+  const auto truth = [](Index index) {
+    return (index < 100 ? 1000 : 900) * (1 + index % 100 / 10.0);
+  };
+  std::vector short_stints = entries;
+  for (Survey::Entry& entry : short_stints)
+    entry.card = std::exchange(entry.stint, entry.index / 4);
+  EXPECT_THAT(Settle(entries, truth), testing::IsSupersetOf({100, 101}));
+  EXPECT_THAT(Settle(short_stints, truth), testing::IsSupersetOf({100, 101}));
+}
+
+TEST(Survey, AStintThatIsReallySlowCostsOneFullBudgetAndAHopelessOneNone) {
+  for (const auto& [second_ns, probes] : {std::pair(1350.0, 1), std::pair(2000.0, 0)}) {
+    std::vector entries = TwoStints(second_ns);
+    const std::vector timed =
+        Settle(entries, [&](Index index) { return entries[index].summary.median; });
+    EXPECT_EQ(std::ranges::count_if(timed, [](Index index) { return index >= 100; }), probes);
+  }
+}
+
+TEST(Survey, AFullBudgetInASlowSpellIsRedoneOnce) {
+  std::vector entries = {Rough(0, 100), Rough(1, 104), Rough(2, 105)};
+  const auto lasting = [](Index index) { return index == 0 ? 130 : 104.5; };
+  EXPECT_THAT(Settle(entries, lasting), ElementsAre(0, 1, 2, 0));
+}
+
+TEST(Survey, OfAPlateauOnlyTheTopIsVerifiedUnlessAllAreAskedFor) {
+  std::vector<Survey::Entry> plateau;
+  for (Index index = 0; index < 1000; ++index)
+    plateau.push_back(Rough(index, 1e5 + index, index >= 600));
+  EXPECT_THAT(Of(INFINITY, plateau).unchecked(false), SizeIs(1000));
+  const std::vector<Index> top = Of(1.1, plateau).unchecked(false);
+  ASSERT_THAT(top, SizeIs(512));
+  EXPECT_EQ(std::pair(top[255], top[256]), std::pair(Index{255}, Index{600}));
+  for (const Index index : top) plateau[index].checked = true;
+  EXPECT_THAT(Of(1.1, plateau).unchecked(false), IsEmpty());
+  EXPECT_THAT(Of(1.1, plateau).surplus(), SizeIs(488));
+  // One that was wrong is no longer added, and the next moves up.
+  plateau.erase(plateau.begin());
+  EXPECT_THAT(Of(1.1, plateau).unchecked(false), ElementsAre(256));
 }
 
 TEST(Reading, SamplesAreTakenInWhicheverUnitAgreesWithTheResult) {
