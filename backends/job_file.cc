@@ -117,8 +117,9 @@ Status ReadTimeoutRate(const Section& top, pb::Job& job) {
 StatusOr<JobFormat> ChooseFormat(const Section& top, std::span<const JobFormat> formats,
                                  std::span<const std::string> other_keys) {
   if (top.Has("parts")) {
-    return top.Error("parts",
-                     "only `winnow tune` takes a file of several parts, and not as a part");
+    return top.Error(
+        "parts",
+        "only `winnow tune` and `winnow bench` take a file of several parts, and not as a part");
   }
   std::vector<std::string> keys = {"name", "parameters", "toolchain", "bench"};
   keys.insert(keys.end(), kSettings.begin(), kSettings.end());

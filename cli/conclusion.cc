@@ -14,10 +14,15 @@ namespace {
 // It tells of one run, where another export is a product that outlives it.
 bool IsReport(const ExportFormat& format) { return format.scope == ExportFormat::Scope::kWholeJob; }
 
-std::string ShardFileName(const pb::Job& job) {
-  std::string name = job.name().substr(0, 100);
+std::string ForAFileName(std::string_view text) {
+  std::string name(text.substr(0, 100));
   std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '_'; }, '-');
-  return fmt::format("{}.{}-of-{}.shard", name, job.options().shard(), job.options().shards());
+  return name;
+}
+
+std::string ShardFileName(const pb::Job& job) {
+  return fmt::format("{}.{}-of-{}.shard", ForAFileName(job.name()), job.options().shard(),
+                     job.options().shards());
 }
 
 }  // namespace
@@ -37,6 +42,15 @@ void Conclusion::Declare(Flags& flags) {
   files.Optional("--out FILE", out_, "Export the job when it is done; the ending picks the format");
   files.Optional("--junit FILE", junit_, "JUnit XML");
   files.Optional("--markdown FILE", markdown_, "A Markdown summary");
+}
+
+Conclusion Conclusion::Tagged(std::string_view tag) const {
+  Conclusion tagged = *this;
+  for (std::string* file : {&tagged.out_, &tagged.junit_, &tagged.markdown_}) {
+    if (file->empty() || IsStream(*file)) continue;
+    file->insert(file->size() - Path(*file).extension().string().size(), "." + ForAFileName(tag));
+  }
+  return tagged;
 }
 
 Status Conclusion::Prepare(const pb::Job& job) {

@@ -19,6 +19,9 @@ class Conclusion {
   void Declare(Flags& flags);
   bool writes_files() const { return !out_.empty() || !junit_.empty() || !markdown_.empty(); }
 
+  // The same for one of several jobs: with the tag "gemm", report.html is report.gemm.html.
+  Conclusion Tagged(std::string_view tag) const;
+
   // Checks that the files can be written for this job. A shard always gets a result file.
   Status Prepare(const pb::Job& job);
 

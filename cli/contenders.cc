@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "cli/dbs.h"
-#include "cli/duration_flag.h"
 #include "db/needs.h"
 #include "db/rows.h"
 #include "os/clock.h"
@@ -68,8 +67,8 @@ void BenchFlags::Declare(Flags& flags) {
   flags.Switch("--no-record", no_record_, "Compare with the history, and do not add to it");
 }
 
-void BenchFlags::Default(const std::string& max_age, double threshold_percent) {
-  if (max_age_.empty()) max_age_ = max_age;
+void BenchFlags::Default(Duration max_age, double threshold_percent) {
+  if (max_age_ == Duration(0)) max_age_ = max_age;
   if (threshold_percent_ == 0) threshold_percent_ = threshold_percent;
 }
 
@@ -82,12 +81,10 @@ void BenchFlags::SetGate(pb::Bench& bench) const {
 
 Status BenchFlags::LoadRows(Session& session, const std::string& db, const WantedRows& wanted,
                             pb::Bench& bench, pb::Contender& contender) const {
-  ASSIGN_OR_RETURN(const Duration max_age,
-                   DurationFlag("--max-age", max_age_.empty() ? "30d" : max_age_));
   const DbNeeds needs{.subject = DbSubjectOf(wanted.subject),
                       .problems = wanted.problems,
                       .devices = {wanted.options.archs().begin(), wanted.options.archs().end()},
-                      .max_age = max_age,
+                      .max_age = max_age_ > Duration(0) ? max_age_ : std::chrono::days(30),
                       .allow_partial = allow_untuned_ || wanted.some_omitted,
                       .allow_old = allow_untuned_};
 

@@ -22,7 +22,7 @@ class BenchFlags {
  public:
   void Declare(Flags& flags);
   // What the command line did not give.
-  void Default(const std::string& max_age, double threshold_percent);
+  void Default(Duration max_age, double threshold_percent);
 
   // `job_name` is the default.
   std::string series(const std::string& job_name) const {
@@ -36,7 +36,7 @@ class BenchFlags {
                   pb::Bench& bench, pb::Contender& contender) const;
 
  private:
-  std::string max_age_;
+  Duration max_age_{0};
   bool allow_untuned_ = false;
   std::string series_;
   double threshold_percent_ = 0;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "cli/attend.h"
 #include "cli/console.h"
@@ -31,6 +32,11 @@ struct Part {
   const pb::JobRecord& record() const { return status.record(); }
   const std::string& name() const { return submission.job().name(); }
   bool ended() const { return record().state() != pb::JobRecord::RUNNING; }
+};
+
+struct Failed {
+  Status status;
+  std::string parts;  // That failed so.
 };
 
 class Parts {
@@ -63,29 +69,42 @@ class Parts {
 
   void Publish(const Publishing& publishing) {
     std::map<std::string, std::vector<uint64_t>> jobs;
+    std::set<std::string> begun;  // For the others, their jobs' failures say it all.
     for (const Part& part : parts_) {
       if (!part.error.ok() && publishing.drops()) {
         Say("nothing is published, since --drop-others would drop the rows of " + part.name());
         return;
       }
-      if (part.error.ok()) jobs[part.submission.job().options().db()].push_back(part.record().id());
+      if (!part.error.ok()) continue;
+      const std::string& db = part.submission.job().options().db();
+      jobs[db].push_back(part.record().id());
+      if (part.record().state() == pb::JobRecord::DONE || Total(part.status.tally()) > 0)
+        begun.insert(db);
     }
     for (const auto& [db, ids] : jobs) {
+      if (!begun.contains(db)) continue;
       const StatusOr<pb::DbVersion> version = publishing.Publish(session_.client(), db, ids);
-      version.ok() ? published_.push_back(*version) : Fail(version.status());
+      version.ok() ? published_.push_back(*version) : unpublished_.push_back(version.status());
     }
   }
 
-  StatusOr<ExitStatus> Conclude(const std::string& name) {
+  StatusOr<ExitStatus> Conclude(const std::string& name, std::span<const Conclusion> conclusions) {
     std::string jobs;
     for (const Part& part : parts_) {
       if (!part.error.ok()) {
         table_.push_back({"", Printable(part.name()), "refused", "", "", "", "", ""});
-        Fail(At(part.name(), part.error));
+        Fail(part.error, part.name());
         continue;
       }
       ASSIGN_OR_RETURN(const auto view, session_.View(JobId(part.record())));
       Judge(part, *view);
+      if (!conclusions.empty()) Fail(conclusions[&part - parts_.data()].WriteFiles(*view));
+      // A bench's times are all that it is run for.
+      if (!session_.json() && view->job().kind() == pb::Job::BENCH &&
+          Total(part.status.tally()) > 0) {
+        RETURN_IF_ERROR(WriteSummaryText(*view, ToStdout));
+        RETURN_IF_ERROR(ToStdout("\n"));
+      }
       if (!session_.json()) continue;
       if (!jobs.empty()) jobs += ',';
       RETURN_IF_ERROR(WriteSummaryJson(*view, [&](std::string_view bytes) {
@@ -93,10 +112,11 @@ class Parts {
         return OkStatus();
       }));
     }
+    for (const Status& failure : unpublished_) Fail(failure);
     DropEmptyColumns(table_);
     RETURN_IF_ERROR(ToStdout(session_.json() ? JsonText(name, jobs) : Aligned(table_) + findings_));
     std::fflush(stdout);
-    RETURN_IF_ERROR(failure_);
+    RETURN_IF_ERROR(Failure());
     return findings_.empty() ? ExitStatus::kSuccess : ExitStatus::kFound;
   }
 
@@ -136,6 +156,7 @@ class Parts {
                       count(won) + "/" + CountText(status.contests_size()), count(replaced),
                       CountText(Total(status.tally())), CountText(status.tally().reused()),
                       TimeText(record.wall_ns())});
+    if (view.job().kind() == pb::Job::BENCH) std::fill(&table_.back()[3], &table_.back()[7], "");
     if (record.state() == pb::JobRecord::DONE) {
       const std::vector<std::string> findings = Findings(view.job(), status);
       for (size_t at = 0; at < std::min(findings.size(), kFindingsShown); ++at) {
@@ -144,14 +165,27 @@ class Parts {
     } else if (record.state() != pb::JobRecord::RUNNING) {
       const std::string error =
           record.error().empty() ? "it was " + Name(record.state()) : record.error();
-      Fail(At(part.name(), record.bad_input() ? BadInput("{}", error) : Broken("{}", error)));
+      Fail(record.bad_input() ? BadInput("{}", error) : Broken("{}", error), part.name());
     }
   }
 
-  // The first failure decides the exit status.
-  void Fail(const Status& failure) {
-    failure_ = failure_.ok() ? failure
-                             : Status(failure_.code(), Message(failure_) + "\n" + Message(failure));
+  void Fail(const Status& failure, const std::string& part = "") {
+    if (failure.ok()) return;
+    const auto same = std::ranges::find(failures_, failure, &Failed::status);
+    if (same == failures_.end()) {
+      failures_.push_back({failure, part});
+    } else if (!part.empty()) {
+      same->parts += ", " + part;
+    }
+  }
+
+  // The first decides the exit status.
+  Status Failure() const {
+    std::string text;
+    for (const auto& [status, parts] : failures_) {
+      text += (text.empty() ? "" : "\n") + Message(parts.empty() ? status : At(parts, status));
+    }
+    return failures_.empty() ? OkStatus() : Status(failures_[0].status.code(), text);
   }
 
   std::string JsonText(const std::string& name, const std::string& jobs) const {
@@ -159,7 +193,7 @@ class Parts {
     std::string text;
     Json json(text);
     json.Object().Key("name").Text(name);
-    json.Key("state").Text(!failure_.ok() ? "failed" : detached ? "running" : "done");
+    json.Key("state").Text(!failures_.empty() ? "failed" : detached ? "running" : "done");
     json.Key("published").Array();
     for (const pb::DbVersion& version : published_) AddVersion(version, json);
     json.EndArray().Key("jobs").Array();
@@ -174,18 +208,20 @@ class Parts {
   std::vector<pb::DbVersion> published_;
   Table table_ = {{"JOB", "PART", "STATE", "WINNERS", "REPLACED", "CONFIGS", "REUSED", "TIME"}};
   std::string findings_;
-  Status failure_;
+  std::vector<Status> unpublished_;
+  std::vector<Failed> failures_;
 };
 
 }  // namespace
 
 StatusOr<ExitStatus> RunParts(Session& session, const std::string& name,
                               const std::vector<pb::Submission>& submissions,
-                              const Publishing& publishing) {
+                              const Publishing& publishing,
+                              std::span<const Conclusion> conclusions) {
   Parts parts(session, submissions);
   RETURN_IF_ERROR(parts.Follow());
   if (publishing.publishes()) parts.Publish(publishing);
-  return parts.Conclude(name);
+  return parts.Conclude(name, conclusions);
 }
 
 }  // namespace winnow

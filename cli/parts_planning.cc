@@ -56,15 +56,6 @@ Status ChooseParts(const std::vector<std::string>& names, const std::vector<std:
   return OkStatus();
 }
 
-Status Adapt(const JobParts& file, const JobPart& part, pb::Job& job) {
-  job.set_name(file.name + "/" + part.name);
-  job.set_source(part.file);
-  pb::Options& options = *job.mutable_options();
-  if (options.db().empty()) return OkStatus();
-  options.mutable_db()->append(part.db_suffix);
-  return At(part.table.Place("db_suffix"), CheckDbName(options.db()));
-}
-
 Status CheckApart(const JobParts& file, const std::vector<Draft>& drafts) {
   // By DB, subject and problem.
   std::map<std::array<std::string_view, 3>, std::vector<size_t>> owners;

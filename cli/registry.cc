@@ -61,15 +61,17 @@ Status ReadJob(const JobPart& part, Draft& draft) {
   return backend->read_file(part.file, draft);
 }
 
-Status ReadBenchOf(const Path& path, Draft& draft, BenchFile& file) {
+Status ReadBenchOf(const JobPart* part, Draft& draft, BenchFile& file) {
   for (const Backend& backend : Backends()) {
     if (backend.benches.backend != draft.job.backend()) continue;
     RETURN_IF_ERROR(backend.benches.adopt(draft.job));
     file = {.flops = std::string(backend.benches.flops), .some_omitted = backend.benches.omits};
     break;
   }
+  const Path path = draft.job.source();
   if (ClaimantOf(path) != nullptr) return OkStatus();
-  return ReadBenchTable(path, BackendWith(&Backend::runs_baselines).read_table, draft, file);
+  ASSIGN_OR_RETURN(const Section top, path.empty() ? part->table : Section::Load(path));
+  return ReadBenchTable(top, BackendWith(&Backend::runs_baselines).read_table, draft, file);
 }
 
 StatusOr<std::unique_ptr<Workload>> OpenAnyWorkload(const pb::Job& job,

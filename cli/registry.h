@@ -30,7 +30,8 @@ Status ReadJob(const Path& path, Draft& draft);
 Status ReadJob(const JobPart& part, Draft& draft);
 
 // Readies a job that has been read into the draft for a bench, and reads its [bench] table.
-Status ReadBenchOf(const Path& path, Draft& draft, BenchFile& file);
+// `part` is null unless the job is one.
+Status ReadBenchOf(const JobPart* part, Draft& draft, BenchFile& file);
 
 // An OpenWorkload for any job.
 StatusOr<std::unique_ptr<Workload>> OpenAnyWorkload(const pb::Job& job, const Workspace& workspace);

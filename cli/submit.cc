@@ -44,14 +44,17 @@ Status SubmitCommand::Compose(Draft& draft) {
   return NarrowTo(problem_, config_, draft.job);
 }
 
+Status SubmitCommand::CheckDetached() const {
+  if (!detach_ || !conclusion_.writes_files()) return OkStatus();
+  return BadInput(
+      "a detached job writes no file; give --out, --junit or --markdown to `winnow wait`");
+}
+
 StatusOr<ExitStatus> SubmitCommand::Run() {
   Draft draft;
   RETURN_IF_ERROR(Compose(draft));
   ApplyName(draft.job);
-  if (detach_ && conclusion_.writes_files()) {
-    return BadInput(
-        "a detached job writes no file; give --out, --junit or --markdown to `winnow wait`");
-  }
+  RETURN_IF_ERROR(CheckDetached());
   RETURN_IF_ERROR(conclusion_.Prepare(draft.job));
   RETURN_IF_ERROR(Complete(draft, dry_run_));
   if (dry_run_) RETURN_IF_ERROR(DescribeSize(draft));

@@ -59,6 +59,7 @@ class SubmitCommand : public Submitting {
   virtual Status Complete(Draft& /*draft*/, bool /*dry_run*/) { return OkStatus(); }
   // Reads the job, and applies the flags to it.
   Status Compose(Draft& draft);
+  Status CheckDetached() const;
   // Submits the job, and reports on it.
   virtual StatusOr<ExitStatus> Conduct(Draft draft);
 

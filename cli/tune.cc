@@ -2,24 +2,25 @@
 
 #include <algorithm>
 
-#include "backends/job_parts.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/job_file_command.h"
 #include "cli/parts.h"
 #include "cli/publishing.h"
 #include "cli/registry.h"
-#include "cli/submit.h"
 #include "core/duration.h"
+#include "db/rows.h"
 #include "reports/standing.h"
 
 namespace winnow {
 namespace {
 
 bool HasWinner(const pb::JobStatus& status) {
-  return std::ranges::any_of(status.contests(), WinnerOf);
+  return std::ranges::any_of(status.contests(),
+                             [](const pb::Contest& one) { return WinnerOf(one); });
 }
 
-class Tune : public SubmitCommand {
+class Tune : public JobFileCommand {
  public:
   void Declare(Flags& flags) override {
     DeclareFile(flags);
@@ -35,25 +36,8 @@ class Tune : public SubmitCommand {
 
   StatusOr<ExitStatus> Run() override {
     RETURN_IF_ERROR(publishing_.CheckFlags(detach_));
-    ASSIGN_OR_RETURN(std::optional<JobParts> file, ReadParts());
-    if (file) return RunFile(*std::move(file));
-    if (!only_parts_.empty()) return BadInput("--part: {} has no [[parts]]", file_);
-    return SubmitCommand::Run();
+    return JobFileCommand::Run();
   }
-
- protected:
-  virtual void DeclareFile(Flags& flags) {
-    flags.Required("JOB", file_, "A TOML or T1 job file");
-    flags.List("--part LIST", only_parts_, "Of a file with [[parts]], run only these");
-  }
-  virtual StatusOr<std::optional<JobParts>> ReadParts() const { return ReadJobParts(file_); }
-  virtual Status ReadFile(Draft& draft) {
-    if (part_ == nullptr) return ReadJob(file_, draft);
-    draft.job.mutable_options()->mutable_archs()->Assign(part_->archs.begin(), part_->archs.end());
-    return ReadJob(*part_, draft);
-  }
-
-  std::string file_;
 
  private:
   Status Read(Draft& draft) final {
@@ -72,7 +56,10 @@ class Tune : public SubmitCommand {
       }
       options.set_budget_ns(time->count());
     }
-    draft.job.set_source(file_);
+    if (part_ != nullptr && !options.db().empty()) {
+      options.mutable_db()->append(part_->db_suffix);
+      RETURN_IF_ERROR(At(part_->table.Place("db_suffix"), CheckDbName(options.db())));
+    }
     return ReadFile(draft);
   }
 
@@ -94,45 +81,22 @@ class Tune : public SubmitCommand {
     return ending;
   }
 
-  StatusOr<ExitStatus> RunFile(JobParts file) {
+  StatusOr<ExitStatus> ConductParts(std::vector<Draft> drafts) override {
     if (conclusion_.writes_files()) {
       return BadInput(
           "each part is a job of its own; use --publish and `winnow fetch`, or `winnow export ID`");
     }
-    if (!name_.empty()) file.name = std::exchange(name_, "");
-    RETURN_IF_ERROR(ChooseParts(only_parts_, archs_, file));
-    std::vector<Draft> drafts(file.parts.size());
-    for (size_t at = 0; at < drafts.size(); ++at) {
-      part_ = &file.parts[at];
-      RETURN_IF_ERROR(At("part " + part_->name, Compose(drafts[at])));
-      RETURN_IF_ERROR(At("part " + part_->name, Adapt(file, *part_, drafts[at].job)));
-      RETURN_IF_ERROR(At("part " + part_->name, drafts[at].unrunnable));
-    }
-    if (publishing_.publishes()) RETURN_IF_ERROR(CheckApart(file, drafts));
+    if (publishing_.publishes()) RETURN_IF_ERROR(CheckApart(parts_, drafts));
     if (dry_run_) return DescribeParts(drafts);
-    std::vector<pb::Submission> submissions;
-    for (size_t at = 0; at < drafts.size(); ++at) {
-      RETURN_IF_ERROR(session_.OpenToSubmit(slots_));
-      RETURN_IF_ERROR(publishing_.Check(session_.client(), drafts[at].job.options().db()));
-      ASSIGN_OR_RETURN(const pb::Submission whole, Stage(std::move(drafts[at])));
-      SplitByArch(whole, submissions);
-    }
-    return RunParts(session_, file.name, submissions, publishing_);
-  }
-
-  StatusOr<ExitStatus> DescribeParts(const std::vector<Draft>& drafts) const {
-    const auto frame = [&](std::string_view text) { return ToStdout(session_.json() ? text : ""); };
+    RETURN_IF_ERROR(session_.OpenToSubmit(slots_));
     for (const Draft& draft : drafts) {
-      RETURN_IF_ERROR(frame(&draft == drafts.data() ? "{\"parts\":[" : ","));
-      RETURN_IF_ERROR(DescribeSize(draft));
+      RETURN_IF_ERROR(publishing_.Check(session_.client(), draft.job.options().db()));
     }
-    RETURN_IF_ERROR(frame("]}\n"));
-    return ExitStatus::kSuccess;
+    ASSIGN_OR_RETURN(const auto submissions, StageParts(std::move(drafts)));
+    return RunParts(session_, title_, submissions, publishing_);
   }
 
   Publishing publishing_;
-  std::vector<std::string> only_parts_;
-  const JobPart* part_ = nullptr;  // That is being read.
   bool no_early_stop_ = false;
   bool fresh_ = false;
   std::string budget_;
@@ -146,6 +110,7 @@ class Replay : public Tune {
   StatusOr<std::optional<JobParts>> ReadParts() const override { return std::nullopt; }
   Status ReadFile(Draft& draft) override {
     ASSIGN_OR_RETURN(const Backend* backend, BackendNamed("replay"));
+    draft.job.set_source(file_);
     return backend->read_file(file_, draft);
   }
 };

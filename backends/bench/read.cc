@@ -98,17 +98,14 @@ Status ReadBaselines(const Section& table, Status (*read)(Section&, Draft&), Dra
 
 }  // namespace
 
-Status ReadBenchTable(const Path& path, Status (*read_baseline)(Section&, Draft&), Draft& draft,
+Status ReadBenchTable(const Section& top, Status (*read_baseline)(Section&, Draft&), Draft& draft,
                       BenchFile& file) {
-  ASSIGN_OR_RETURN(const Section top, Section::Load(path));
   ASSIGN_OR_RETURN(const Section table, top.Table("bench"));
   RETURN_IF_ERROR(table.Allow(
       {"default", "db", "quick_db", "max_age", "threshold_percent", "flops", "baselines"}));
   RETURN_IF_ERROR(ReadDefault(table, draft));
   RETURN_IF_ERROR(ReadDb(table, "db", file.db));
   RETURN_IF_ERROR(ReadDb(table, "quick_db", file.quick_db));
-  Duration checked{0};
-  RETURN_IF_ERROR(table.Get("max_age", checked));
   RETURN_IF_ERROR(table.Get("max_age", file.max_age));
   RETURN_IF_ERROR(table.Get("threshold_percent", file.threshold_percent));
   if (table.Has("threshold_percent") &&

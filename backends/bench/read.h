@@ -14,16 +14,16 @@ namespace winnow {
 struct BenchFile {
   std::string db;
   std::string quick_db;
-  std::string max_age;
+  Duration max_age{0};
   double threshold_percent = 0;
   std::string flops;
   std::vector<pb::Contender> baselines;
   bool some_omitted = false;  // The backend leaves out problems that are for other chips.
 };
 
-// Needs the rest of the file to have been read into the draft, which gains the baselines' files and
+// Needs the rest of the job to have been read into the draft, which gains the baselines' files and
 // the default config. `read_baseline` reads the table of one.
-Status ReadBenchTable(const Path& path, Status (*read_baseline)(Section&, Draft&), Draft& draft,
+Status ReadBenchTable(const Section& top, Status (*read_baseline)(Section&, Draft&), Draft& draft,
                       BenchFile& file);
 
 // The job's default config if it has one, and otherwise the first that every problem allows.

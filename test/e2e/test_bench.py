@@ -222,6 +222,47 @@ def test_a_slow_moment_is_measured_again_and_does_not_count(winnow):
     assert each(summary, "time_ns") == {"untuned": 40_000, "tuned": 10_000}
 
 
+def test_a_slow_card_is_no_regression_if_the_baseline_shows_it(winnow):
+    write_job(winnow, bench=VENDOR)
+    publish(winnow)
+    winnow.run("bench", "job.toml")
+    winnow.write("slow-a", "120\n")
+    winnow.write("slow-vendor", "120\n")
+    summary = winnow.json("bench", "job.toml")
+    assert each(summary, "verdict") == {
+        "untuned": "steady",
+        "tuned": "steady",
+        "vendor": "accepted",
+    }
+    assert each(summary, "time_ns")["tuned"] == 12_000
+    winnow.write("slow-vendor", "100\n")
+    assert each(winnow.json("bench", "job.toml", status=1), "verdict")["tuned"] == "slower"
+
+
+def test_each_part_of_a_file_is_a_bench_with_its_own_db_history_and_report(winnow):
+    write_job(winnow)
+    inline = JOB.format(bench="default = { TILE = 8 }", command="").replace("[4, 2, 1]", "[4, 2]")
+    for table in ("parameters", "command", "bench"):
+        inline = inline.replace(f"[{table}]", f"[parts.{table}]")
+    parts = '[[parts]]\njob = "job.toml"\nname = "full"\n[[parts]]\ndb_suffix = "-quick"\n'
+    winnow.write("week.toml", parts + 'problems = [{ name = "a", N = 10 }]\n' + inline)
+    assert "part full: " in winnow.run("bench", "week.toml", status=2).err
+    winnow.run("tune", "week.toml", "--publish", "week")
+
+    jobs = winnow.json("bench", "week.toml", "--out", "night.csv")["jobs"]
+    assert {job["name"]: each(job, "time_ns") for job in jobs} == {
+        "week-bench/full": {"untuned": 40_000, "tuned": 10_000},
+        "week-bench/toy": {"untuned": 80_000, "tuned": 20_000},
+    }
+    assert {each(job, "verdict")["tuned"] for job in jobs} == {"new"}
+    assert "80000" in (winnow.directory / "night.toy.csv").read_text()
+    assert "80000" not in (winnow.directory / "night.full.csv").read_text()
+    winnow.write("slow-a", "110\n")
+    out = winnow.run("bench", "week.toml", "--part", "toy", "--db", "week", status=1).out
+    assert "FAILED: week-bench/toy: regression in tuned of a" in out and "full" not in out
+    assert "db_suffix" in winnow.run("bench", "week.toml", "--db", "week@1", status=2).err
+
+
 def test_new_lost_and_unmeasured_problems_are_listed_and_keep_their_history(winnow):
     write_job(winnow, {"a": 10, "gone": 20, "fresh": 30})
     publish(winnow)

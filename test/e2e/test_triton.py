@@ -172,6 +172,19 @@ def test_the_fastest_right_config_wins_and_triton_keeps_no_cache(triton):
 
 
 @needs_triton
+def test_a_bench_times_and_verifies_the_default_and_the_published_config(triton):
+    reference = "reference.config = { BLOCK = 64, ticks = 5000, misdeed = 0 }"
+    job = write(triton, rest=reference)
+    triton.run("tune", job, "--publish", "salted")
+    cells = triton.json("bench", job, "--db", "salted")["problems"][0]["contenders"]
+    assert cells["untuned"]["time_ns"] == pytest.approx(30000, rel=0.05)
+    assert cells["tuned"]["time_ns"] == pytest.approx(20000, rel=0.05)
+    assert cells["untuned"]["verified"] and cells["tuned"]["verified"]
+    write(triton, rest=reference + "\n[bench]\ndefault = { ticks = 30000, misdeed = 3 }")
+    assert "wrong_result" in triton.run("bench", job, "--db", "salted", status=1).out
+
+
+@needs_triton
 def test_the_code_is_a_launchs_own_and_problems_share_it(triton):
     job = write(
         triton,

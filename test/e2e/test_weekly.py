@@ -365,6 +365,14 @@ def test_one_file_covers_several_parts_and_a_failure_leaves_the_others(winnow):
     assert "only `winnow tune`" in winnow.run("sweep", "week.toml", status=2).err
 
 
+def test_parts_that_all_fail_say_so_once_and_publish_nothing(winnow):
+    job(winnow, "a")
+    parts = '[[parts]]\njob = "op.toml"\nname = "x"\n[[parts]]\njob = "op.toml"\ndb_suffix = "-2"\n'
+    week = winnow.write("week.toml", 'arch = ["gfx950"]\n' + parts)
+    err = winnow.run("tune", week, "--publish", "db", status=3).err
+    assert "week/x/gfx950, week/op/gfx950: " in err and "winnow publish" not in err
+
+
 def test_interrupted_parts_publish_nothing_and_are_resumed(winnow):
     for name in "xy":
         slow = table("a").replace(

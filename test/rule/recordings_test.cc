@@ -125,6 +125,33 @@ TEST_F(Recordings, RecordedNoiseChangesNoWinnerAndARealGainDoes) {
   }
 }
 
+// What right times would cost over the floor, were it known beforehand which configs are near, how
+// many samples they all need and what bias those have. Each config that starts no slower than one
+// of them needs a second look, if a first is not enough.
+double LeastCostOfAccuracy(const Recorded& recorded) {
+  std::vector<const std::vector<double>*> near;
+  double slowest_first_ns = 0;
+  for (Index config = 0; config < recorded.medians_ns.size(); ++config) {
+    if (recorded.medians_ns[config] > 1.1 * recorded.best_ns) continue;
+    near.push_back(&recorded.samples_ns[config]);
+    slowest_first_ns = std::max(slowest_first_ns, near.back()->front());
+  }
+  for (size_t count = 1;; ++count) {
+    std::vector<double> ratios;
+    double spent_ns = 0;
+    for (const std::vector<double>* all : near) {
+      const auto some = std::span(*all).first(std::min(count, all->size()));
+      ratios.push_back(Median(some) / Median(*all));
+      if (some.size() > 2) spent_ns += std::accumulate(some.begin() + 2, some.end(), 0.0);
+    }
+    if (std::ranges::max(ratios) / 1.03 > std::ranges::min(ratios) / 0.97) continue;
+    for (const std::vector<double>& all : recorded.samples_ns) {
+      if (count > 1 && all.size() > 1 && all[0] <= slowest_first_ns) spent_ns += all[1];
+    }
+    return 1 + spent_ns / recorded.floor_ns;
+  }
+}
+
 TEST_F(Recordings, WinnerAndNearBestAreRightForLittleMoreThanOneLaunchEach) {
   constexpr int kSeeds = 10;
   double log_costs = 0;
@@ -153,9 +180,9 @@ TEST_F(Recordings, WinnerAndNearBestAreRightForLittleMoreThanOneLaunchEach) {
     fmt::print(
         "{}: at worst the winner is {:.2f}% slower and a near-best time {:.2f}% off ({:.1f}% of {} "
         "are over 3% off); "
-        "{:.3f} times the floor, at worst {:.3f}\n",
+        "{:.3f} times the floor, at worst {:.3f}; with foresight, accuracy costs {:.2f}\n",
         recorded.name, 100 * worst_winner, 100 * worst_near, 100.0 * inaccurate / near,
-        near / kSeeds, Median(costs), worst_cost);
+        near / kSeeds, Median(costs), worst_cost, LeastCostOfAccuracy(recorded));
     EXPECT_LE(worst_winner, 0.01) << recorded.name;
     EXPECT_LE(worst_near, 0.03) << recorded.name;
     EXPECT_LE(worst_cost, 2) << recorded.name;
