@@ -4,12 +4,11 @@ import json
 import signal
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from frame import Bench, Cost, Failed, case, expect
 from local_cluster import local_cluster
-
-STARTED = ": > $0/started"
 
 
 def write_job(bench: Bench, name: str, cases: int, script: str) -> Path:
@@ -18,11 +17,11 @@ def write_job(bench: Bench, name: str, cases: int, script: str) -> Path:
     return bench.write(name, f'[parameters]\nN = "range({cases})"\n[command]\nrun = {run}\n')
 
 
-def await_file(path: Path) -> None:
+def wait_until(what: str, condition: Callable[[], bool]) -> None:
     deadline = time.monotonic() + 60
-    while not path.exists():
+    while not condition():
         if time.monotonic() > deadline:
-            raise Failed(f"{path.name} never appeared")
+            raise Failed(f"{what} never started")
         time.sleep(0.001)
 
 
@@ -34,14 +33,18 @@ def one_case(bench: Bench, _: int) -> None:
 
 @case("`sweep`, until its first case runs", small=100, large=10**8, unit="cases", large_target=1)
 def first_case(bench: Bench, cases: int) -> None:
-    command = [bench.winnow, "sweep", write_job(bench, "job.toml", cases, f"{STARTED}; sleep 9")]
+    command = [
+        bench.winnow,
+        "sweep",
+        write_job(bench, "job.toml", cases, ": > $0/started; sleep 9"),
+    ]
     start = time.perf_counter()
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
         command, cwd=bench.here, env=bench.env, stdout=quiet, stderr=quiet, text=True
     ) as process:
         try:
-            await_file(bench.here / "started")
+            wait_until("the first case", (bench.here / "started").exists)
             bench.cost = Cost(time.perf_counter() - start)
         finally:
             process.send_signal(signal.SIGINT)
@@ -56,17 +59,15 @@ def first_cases(bench: Bench, cases: int) -> None:
     expect("failures", counts["run_error"], 1)
 
 
-@case("Another's `sweep` of one case on a busy cluster, until it runs", small_target=2)
+@case("Another's `sweep` of one case on a busy cluster", small_target=2)
 def behind_a_big_job(bench: Bench, _: int) -> None:
     with local_cluster(bench.winnow, bench.here) as cluster:
         cluster.start_coordinator()
         cluster.start_worker()
-        cluster.ask(
-            "sweep", str(write_job(bench, "big.toml", 10**6, ": > $0/busy; sleep 0.05")), "--detach"
-        )
+        cluster.ask("sweep", str(write_job(bench, "big.toml", 10**6, "sleep 0.05")), "--detach")
         bench.run("token", "issue", "ci", "--store", cluster.store, "--out", "ci.json")
-        await_file(bench.here / "busy")
-        small = write_job(bench, "small.toml", 1, STARTED)
-        submitted = time.time()
-        bench.run("sweep", small, "--access", "ci.json")
-        bench.cost = Cost((bench.here / "started").stat().st_mtime - submitted)
+        wait_until("the big job", lambda: cluster.ask("status", "1")["counts"]["ok"] > 0)
+        said = bench.time(
+            "sweep", write_job(bench, "small.toml", 1, ":"), "--json", "--access", "ci.json"
+        )
+        expect("cases", said.json()["counts"]["ok"], 1)
