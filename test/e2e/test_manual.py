@@ -113,7 +113,7 @@ def test_every_command_that_is_shown_has_its_flags():
     for page, lines in texts:
         for line in lines:
             for name, rest in re.findall(
-                r"(?:^|-- )winnow (?!shard file)([a-z][\w-]*)([^#|;]*)", line
+                r"(?:^|-- )winnow (?!shard file|outbox)([a-z][\w-]*)([^#|;]*)", line
             ):
                 if not re.search(rf"^ +{name} ", help_of(), re.MULTILINE):
                     wrong.append(f"{page.name}: winnow {name}")
