@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/statistics.h"
+
 namespace winnow {
 namespace {
 
@@ -103,8 +105,7 @@ StatusOr<double> GpuTimer::IdleSpan(int launches) {
     ASSIGN_OR_RETURN(span_ns,
                      Span([this] { return Instruct(InstrumentTask::kNothing); }, launches, batch));
   }
-  std::ranges::sort(spans_ns);
-  return spans_ns[spans_ns.size() / 2];
+  return Median(spans_ns);
 }
 
 }  // namespace winnow

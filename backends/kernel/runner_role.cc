@@ -22,7 +22,11 @@ using Request = pb::RunnerRequest;
 // Besides the two latest, which a worker has in hand as it goes from one to the next, problems are
 // kept while they fit: a card takes turns among several, and filling one anew is slow.
 constexpr size_t kMostProblems = 16;
-constexpr size_t kMostBytes = size_t{2} << 30;
+
+size_t MostBytes() {
+  const size_t host_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return std::min(size_t{4} << 30, host_bytes / 16);
+}
 
 void SetError(const Status& status, pb::RunnerReply& reply) {
   reply.set_error_code(status.raw_code());
@@ -106,7 +110,7 @@ class Server {
     problems_.remove_if([&](const Problem& problem) {
       bytes += problem.arena->bytes();
       ++kept;
-      return kept > 1 && (kept >= kMostProblems || bytes > kMostBytes);
+      return kept > 1 && (kept >= kMostProblems || bytes > MostBytes());
     });
     StatusOr<std::unique_ptr<BufferArena>> arena = BufferArena::Create(device_, plan, files_);
     if (absl::IsResourceExhausted(arena.status()) && !problems_.empty()) {
