@@ -24,7 +24,7 @@ using Db = std::shared_ptr<rocksdb::DB>;
 
 constexpr auto kRetryInterval = std::chrono::milliseconds(500);
 // What a database that is closed may leave in its log, for every later start to replay.
-constexpr uint64_t kMostUnflushedBytes = 1 << 20;
+constexpr uint64_t kMostUnflushedBytes = 256 << 10;
 
 // RocksDB's own log file aborts the process when it is written to on a full disk. Whatever matters
 // in it also comes back as a status.
@@ -95,9 +95,7 @@ class RocksDatabase : public DiskDatabase {
 
   ~RocksDatabase() override {
     const Db writer = writer_.lock();
-    uint64_t bytes = 0;
-    if (writer) writer->GetIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &bytes);
-    if (bytes > kMostUnflushedBytes) writer->Flush({}).PermitUncheckedError();
+    if (writer && written_bytes_ > kMostUnflushedBytes) writer->Flush({}).PermitUncheckedError();
   }
 
   Status Open(const std::function<void(const std::string&)>& warn) {
@@ -152,6 +150,7 @@ class RocksDatabase : public DiskDatabase {
     options.sync = true;
     const std::lock_guard lock(writing_);
     Settle(Convert(held->Write(options, &writes)));
+    written_bytes_ += writes.GetDataSize();
     if (failure_.ok()) witness_->Wrote(held->GetLatestSequenceNumber(), writes.GetDataSize());
     return failure_;
   }
@@ -254,6 +253,7 @@ class RocksDatabase : public DiskDatabase {
   std::mutex writing_;                 // Guards the rest.
   std::weak_ptr<rocksdb::DB> writer_;  // It locks the directory until its last reader is done.
   std::optional<Witness> witness_;
+  uint64_t written_bytes_ = 0;
   Status failure_;
   Clock::time_point retry_at_;
 };

@@ -17,7 +17,7 @@ def write_job(bench: Bench, name: str, cases: int, script: str) -> Path:
     return bench.write(name, f'[parameters]\nN = "range({cases})"\n[command]\nrun = {run}\n')
 
 
-def wait_until(what: str, condition: Callable[[], bool]) -> None:
+def wait_until(what: str, condition: Callable[[], object]) -> None:
     deadline = time.monotonic() + 60
     while not condition():
         if time.monotonic() > deadline:
@@ -33,11 +33,8 @@ def one_case(bench: Bench, _: int) -> None:
 
 @case("`sweep`, until its first case runs", small=100, large=10**8, unit="cases", large_target=1)
 def first_case(bench: Bench, cases: int) -> None:
-    command = [
-        bench.winnow,
-        "sweep",
-        write_job(bench, "job.toml", cases, ": > $0/started; sleep 9"),
-    ]
+    job = write_job(bench, "job.toml", cases, ": > $0/started; sleep 9")
+    command = [str(bench.winnow), "sweep", str(job)]
     start = time.perf_counter()
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
@@ -66,7 +63,7 @@ def behind_a_big_job(bench: Bench, _: int) -> None:
         cluster.start_worker()
         cluster.ask("sweep", str(write_job(bench, "big.toml", 10**6, "sleep 0.05")), "--detach")
         bench.run("token", "issue", "ci", "--store", cluster.store, "--out", "ci.json")
-        wait_until("the big job", lambda: cluster.ask("status", "1")["counts"]["ok"] > 0)
+        wait_until("the big job", lambda: cluster.ask("status", "1")["counts"]["ok"])
         said = bench.time(
             "sweep", write_job(bench, "small.toml", 1, ":"), "--json", "--access", "ci.json"
         )

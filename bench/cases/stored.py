@@ -66,7 +66,10 @@ def own_copy(bench: Bench, store: Path) -> Path:
     """A table is never changed, so the two can share it."""
 
     def copy(source: str, target: str) -> None:
-        (os.link if source.endswith(".sst") else shutil.copy)(source, target)
+        if source.endswith(".sst"):
+            os.link(source, target)
+        else:
+            shutil.copy(source, target)
 
     shutil.copytree(store / "db", bench.here / "store/db", copy_function=copy)
     return bench.here / "store"
