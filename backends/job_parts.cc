@@ -1,7 +1,6 @@
 #include "backends/job_parts.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 
 #include <algorithm>
 #include <set>
@@ -56,7 +55,7 @@ std::span<const std::string> PartKeys() {
 
 StatusOr<std::optional<JobParts>> ReadJobParts(const Path& path) {
   // A pipe can be read only once, and is left to the reader of one job.
-  if (absl::EndsWithIgnoreCase(path.string(), ".json") || !IsFile(path)) return std::nullopt;
+  if (!IsFile(path)) return std::nullopt;
   ASSIGN_OR_RETURN(const Section top, Section::Load(path));
   if (!top.Has("parts")) return std::nullopt;
   RETURN_IF_ERROR(top.Allow({"name", "arch", "toolchain", "parts"}));

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/job_parts.h"
+#include "cli/registry.h"
 #include "cli/submit.h"
 
 namespace winnow {
@@ -17,7 +17,7 @@ class JobFileCommand : public SubmitCommand {
  protected:
   // JOB and --part.
   virtual void DeclareFile(Flags& flags);
-  virtual StatusOr<std::optional<JobParts>> ReadParts() const { return ReadJobParts(file_); }
+  virtual StatusOr<std::optional<JobParts>> ReadParts() const { return ReadPartsOf(file_); }
   // Reads the file, or the part whose turn it is.
   virtual Status ReadFile(Draft& draft);
   // Follows the file's name in the names of its parts' jobs.

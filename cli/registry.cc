@@ -74,6 +74,11 @@ Status ReadBenchOf(const JobPart* part, Draft& draft, BenchFile& file) {
   return ReadBenchTable(top, BackendWith(&Backend::runs_baselines).read_table, draft, file);
 }
 
+StatusOr<std::optional<JobParts>> ReadPartsOf(const Path& path) {
+  if (ClaimantOf(path) != nullptr) return std::nullopt;
+  return ReadJobParts(path);
+}
+
 StatusOr<std::unique_ptr<Workload>> OpenAnyWorkload(const pb::Job& job,
                                                     const Workspace& workspace) {
   if (job.kind() == pb::Job::BENCH) return OpenBench(job, workspace, OpenAnyWorkload);

@@ -29,6 +29,9 @@ const Backend& BackendWith(Member Backend::* member) {
 Status ReadJob(const Path& path, Draft& draft);
 Status ReadJob(const JobPart& part, Draft& draft);
 
+// Nothing for a file that is one job.
+StatusOr<std::optional<JobParts>> ReadPartsOf(const Path& path);
+
 // Readies a job that has been read into the draft for a bench, and reads its [bench] table.
 // `part` is null unless the job is one.
 Status ReadBenchOf(const JobPart* part, Draft& draft, BenchFile& file);

@@ -51,7 +51,7 @@ class Token : public Command {
     flags.Optional("--role ROLE", role_, "client (default), worker, reader or operator");
     flags.List("--pool LIST", pools_, "Its pools (default: \"default\"; for a reader, all)");
     flags.Optional("--max-priority N", max_priority_, -1000, 1000, "For a client (default: 0)");
-    flags.Switch("--publish", publish_, "Give it the right to publish");
+    flags.Switch("--may-publish", publish_, "Give it the right to publish");
     flags.Optional("--expires TIME", expires_,
                    "Refuse it after this long, such as 90d (default: never)");
     flags.Optional("--out FILE", out_, "The access file to write; - is stdout");

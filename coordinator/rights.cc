@@ -164,7 +164,8 @@ bool Sees(const pb::Grant& grant, const pb::DbVersion& version) {
 
 Status CheckPublishes(const pb::Grant& grant) {
   if (grant.may_publish()) return OkStatus();
-  return Denied(grant, "may not publish; that takes one from `winnow token issue NAME --publish`");
+  return Denied(grant,
+                "may not publish; that takes one from `winnow token issue NAME --may-publish`");
 }
 
 Status CheckSees(const pb::Grant& grant, const pb::JobRecord& job) {

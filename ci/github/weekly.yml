@@ -1,5 +1,5 @@
 # Tunes on a winnow cluster and publishes the DB. The runner must reach the coordinator.
-# The secret WINNOW_ACCESS_JSON holds an access file that was issued with --publish.
+# The secret WINNOW_ACCESS_JSON holds an access file that was issued with --may-publish.
 name: weekly
 on:
   schedule:

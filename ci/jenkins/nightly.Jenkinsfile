@@ -7,7 +7,7 @@ pipeline {
     string(name: 'DB', defaultValue: 'mlir', description: 'NAME for the latest, or NAME@VERSION')
   }
   environment {
-    WINNOW_ACCESS = credentials('winnow-nightly')  // A secret file, issued with --publish.
+    WINNOW_ACCESS = credentials('winnow-nightly')  // A secret file, issued with --may-publish.
     // A job's first build does not put its parameters in the environment.
     JOB = "${params.JOB}"
     DB = "${params.DB}"

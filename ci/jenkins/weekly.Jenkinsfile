@@ -10,7 +10,7 @@ pipeline {
     string(name: 'MLIR_BUILD', defaultValue: '/opt/rocmlir/build', description: 'On the workers')
   }
   environment {
-    WINNOW_ACCESS = credentials('winnow-weekly')  // A secret file, issued with --publish.
+    WINNOW_ACCESS = credentials('winnow-weekly')  // A secret file, issued with --may-publish.
     // A job's first build does not put its parameters in the environment.
     JOB = "${params.JOB}"
     DB = "${params.DB}"

@@ -35,12 +35,16 @@ StatusOr<Endpoint> ReadAccessFile(const Path& path) {
         "{} is an access file of version {}, and this winnow reads version {}; upgrade winnow",
         path.string(), access.version(), kVersion);
   }
-  if (!parsed || !is_word(access.address()) || !is_word(access.server_name()) ||
-      !is_word(access.token())) {
-    return BadInput(
-        "{} is not an access file, which is JSON in UTF-8 with an address, a server_name and a "
-        "token; {}",
-        path.string(), kRemedy);
+  if (!parsed) {
+    return BadInput("{} is not an access file, which is plain JSON in UTF-8; {}", path.string(),
+                    kRemedy);
+  }
+  for (const auto& [name, field] :
+       {std::pair("address", access.address()), std::pair("server_name", access.server_name()),
+        std::pair("token", access.token())}) {
+    if (is_word(field)) continue;
+    return BadInput("{} is not an access file: its {} is missing, or is not one ASCII word; {}",
+                    path.string(), name, kRemedy);
   }
   return Endpoint{access.address(), access.server_name(), access.authority(), access.token()};
 }

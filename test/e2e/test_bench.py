@@ -170,7 +170,7 @@ def test_only_a_publisher_changes_the_nightlys_history(winnow, cluster):
     cluster.add_worker()
     write_job(winnow)
     publish(winnow)
-    nightly = ["bench", "job.toml", "--access", cluster.issue("nightly", "--publish")]
+    nightly = ["bench", "job.toml", "--access", cluster.issue("nightly", "--may-publish")]
     developer = ["bench", "job.toml", "--access", cluster.issue("developer")]
     winnow.run(*nightly)
     winnow.write("slow-a", "150\n")

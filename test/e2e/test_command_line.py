@@ -99,6 +99,15 @@ def test_bad_usage_is_refused_before_any_work(winnow, arguments, cause):
     assert not (winnow.directory / ".winnow").exists()
 
 
+def test_an_access_files_faulty_field_is_named_and_not_shown(winnow):
+    fields = {"address": "127.0.0.1:1", "server_name": "head", "token": "secret "}
+    said = winnow.run(
+        "status", "--access", winnow.write("a.json", json.dumps(fields)), status=2
+    ).err
+    assert "its token" in said
+    assert "secret" not in said
+
+
 def test_a_store_takes_no_file_that_is_somebody_elses(winnow):
     notes = winnow.write("project/log", "notes")
     job = winnow.write("job.toml", JOB)

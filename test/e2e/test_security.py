@@ -74,7 +74,7 @@ def test_the_wrong_access_file_gets_a_clear_refusal(winnow, cluster):
 
 def test_revoking_a_token_ends_its_streams_for_good(winnow, cluster):
     worker = cluster.add_worker(access=cluster.issue("rack", "--role", "worker"))
-    ci = cluster.issue("ci", "--max-priority", 5, "--publish")
+    ci = cluster.issue("ci", "--max-priority", 5, "--may-publish")
     client = winnow.start("sweep", shell_job(winnow, GATED), "--access", ci)
     wait_until(lambda: started(winnow))
 

@@ -72,7 +72,7 @@ def test_the_nightly_runs_untuned_until_the_weekly_has_published(winnow, cluster
     assert "UNTUNED" in report.read_text()
 
     [weekly] = github_commands("weekly.yml", "tune")
-    access = cluster.issue("weekly", "--publish").read_text()
+    access = cluster.issue("weekly", "--may-publish").read_text()
     succeed(winnow, weekly, ACCESS=access, RUNNER_TEMP=".", **names)
     for db in ("mlir", "mlir@1"):
         succeed(winnow, f"{fetch}\n{tuned}", JOB="job.toml", DB=db)

@@ -263,8 +263,8 @@ def test_versions_survive_prune_backup_and_restore(winnow):
 def test_publishing_takes_the_right_and_pools_keep_their_dbs(winnow, cluster):
     cluster.add_worker()
     plain = cluster.issue("plain")
-    weekly = cluster.issue("weekly", "--publish")
-    stranger = cluster.issue("stranger", "--publish", "--pool", "other")
+    weekly = cluster.issue("weekly", "--may-publish")
+    stranger = cluster.issue("stranger", "--may-publish", "--pool", "other")
     reader = cluster.issue("reader", "--role", "reader")
     refused = winnow.run("tune", job(winnow), "--publish", "db", "--access", plain, status=3)
     assert "may not publish" in refused.err
