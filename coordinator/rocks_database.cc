@@ -23,8 +23,9 @@ using Clock = std::chrono::steady_clock;
 using Db = std::shared_ptr<rocksdb::DB>;
 
 constexpr auto kRetryInterval = std::chrono::milliseconds(500);
-// What a database that is closed may leave in its log, for every later start to replay.
-constexpr uint64_t kMostUnflushedBytes = 256 << 10;
+// A process that has written less is likely to exit at once. It leaves that in the log, and starts
+// no compaction, which would only be abandoned.
+constexpr uint64_t kLittleBytes = 256 << 10;
 
 // RocksDB's own log file aborts the process when it is written to on a full disk. Whatever matters
 // in it also comes back as a status.
@@ -86,6 +87,22 @@ std::string After(std::string_view prefix) {
   return end;
 }
 
+// Each start that writes turns the last one's log into a table, which every later one has to open.
+void JoinSmallTables(rocksdb::DB& db) {
+  constexpr size_t kMostSmallTables = 8;
+  rocksdb::ColumnFamilyMetaData tables;
+  db.GetColumnFamilyMetaData(&tables);
+  std::vector<std::string> newest;
+  for (const rocksdb::SstFileMetaData& table : tables.levels[0].files) {
+    if (table.size > kLittleBytes) break;
+    newest.push_back(table.name);
+  }
+  if (newest.size() < kMostSmallTables) return;
+  rocksdb::CompactionOptions options;
+  options.compression = rocksdb::kZSTD;
+  db.CompactFiles(options, newest, /*output_level=*/0).PermitUncheckedError();
+}
+
 // The database is open only to read until there is something to write, which spares a command that
 // only looks a dozen syncs. It is so again after a failed write, since RocksDB then refuses all
 // others and its log may end in half a record: opening it to write recovers as from a crash.
@@ -95,7 +112,7 @@ class RocksDatabase : public DiskDatabase {
 
   ~RocksDatabase() override {
     const Db writer = writer_.lock();
-    if (writer && written_bytes_ > kMostUnflushedBytes) writer->Flush({}).PermitUncheckedError();
+    if (writer && busy()) writer->Flush({}).PermitUncheckedError();
   }
 
   Status Open(const std::function<void(const std::string&)>& warn) {
@@ -150,9 +167,12 @@ class RocksDatabase : public DiskDatabase {
     options.sync = true;
     const std::lock_guard lock(writing_);
     Settle(Convert(held->Write(options, &writes)));
+    RETURN_IF_ERROR(failure_);
+    witness_->Wrote(held->GetLatestSequenceNumber(), writes.GetDataSize());
+    if (busy()) return OkStatus();
     written_bytes_ += writes.GetDataSize();
-    if (failure_.ok()) witness_->Wrote(held->GetLatestSequenceNumber(), writes.GetDataSize());
-    return failure_;
+    if (busy()) held->EnableAutoCompaction({held->DefaultColumnFamily()}).PermitUncheckedError();
+    return OkStatus();
   }
 
   Status Snapshot(const Path& directory) override {
@@ -171,6 +191,7 @@ class RocksDatabase : public DiskDatabase {
   }
 
  private:
+  bool busy() const { return written_bytes_ > kLittleBytes; }
   Path witness_path() const { return directory_ / "witness"; }
 
   Db db() const {
@@ -191,10 +212,13 @@ class RocksDatabase : public DiskDatabase {
   }
 
   Status OpenToWrite() {
+    rocksdb::Options options = StoreOptions();
+    options.disable_auto_compactions = !busy();
     Opened opened{};
-    RETURN_IF_ERROR(Convert(rocksdb::DB::Open(StoreOptions(), directory_, &opened)));
+    RETURN_IF_ERROR(Convert(rocksdb::DB::Open(options, directory_, &opened)));
     Db db(std::move(opened));  // NOLINT(performance-move-const-arg): see Opened.
     ASSIGN_OR_RETURN(witness_, Witness::Start(witness_path(), db->GetLatestSequenceNumber()));
+    if (!busy()) JoinSmallTables(*db);
     writer_ = db;
     Use(std::move(db));
     return OkStatus();

@@ -112,6 +112,21 @@ TEST(Store, FailuresAreFoundWithoutThePassesAndGoWithTheirContest) {
   EXPECT_THAT(left, ElementsAre("n"));
 }
 
+TEST(Database, ManyShortLivesLeaveFewTablesAndTheLatestValues) {
+  const Scratch scratch;
+  for (int life = 0; life < 30; ++life) {
+    const auto database = OpenRocksDatabase(scratch.path()).value();
+    EXPECT_EQ(database->Get("last").value().value_or("-1"), std::to_string(life - 1));
+    EXPECT_FALSE(database->Get(fmt::format("k{}.", life - 2)).value());
+    const Database::Batch batch{{fmt::format("k{}.", life - 1)},
+                                {{"last", std::to_string(life)}, {fmt::format("k{}.", life), ""}}};
+    ASSERT_EQ(database->Write(batch), OkStatus());
+  }
+  const auto is_table = [](const auto& file) { return file.path().extension() == ".sst"; };
+  EXPECT_LE(std::ranges::count_if(std::filesystem::directory_iterator(scratch.path()), is_table),
+            8);
+}
+
 TEST(Store, ANewerFormatIsRefused) {
   MemoryDatabase database;
   ASSERT_EQ(database.Write({.puts = {{"v", std::string(7, '\0') + '\2'}}}), OkStatus());
