@@ -162,7 +162,8 @@ Status Programs::AddLibraries(const Plan& plan, Launcher& launcher) {
   static const RE2 kSystem("/(usr/)?lib(32|64)?/.*");
   Launch trace = {.environment = plan.EnvironmentFor("/", [](auto) { return ""; }),
                   .directory = "/"};
-  trace.environment["LD_TRACE_LOADED_OBJECTS"] = "1";  // It lists them, and runs nothing.
+  // The loader then lists them, and runs nothing.
+  trace.environment.emplace("LD_TRACE_LOADED_OBJECTS", "1");
   Path program;
   Status unloadable;
   trace.on_line = [&](std::string_view line) {

@@ -1,6 +1,7 @@
 #include "backends/rocmlir/job_work.h"
 
 #include <absl/strings/ascii.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
