@@ -116,14 +116,23 @@ Status AddCases(const JobView& view, Suite& suite) {
                : Test::kFailed;
   };
   uint64_t listed[pb::Outcome_ARRAYSIZE] = {};
-  RETURN_IF_ERROR(ForEachCandidate(
-      view, list_all ? Among::kAll : Among::kFailing, [&](const Candidate& candidate) {
-        const pb::Outcome outcome = candidate.outcome();
-        if (suite.full() || (!list_all && listed[outcome] == kMaxListedFailures)) return OkStatus();
-        ++listed[outcome];
-        suite.Add(TestOf(candidate, kind_of(outcome), devices));
-        return OkStatus();
-      }));
+  const uint64_t most = list_all ? kMaxListedCases : kMaxListedFailures;
+  uint64_t wanted = 0;
+  for (int i = list_all ? pb::OK : pb::COMPILE_ERROR; i < pb::Outcome_ARRAYSIZE; ++i) {
+    wanted += std::min(most, CountOf(tally, static_cast<pb::Outcome>(i)));
+  }
+  const Status read = ForEachCandidate(view, list_all ? Among::kAll : Among::kFailing,
+                                       [&](const Candidate& candidate) {
+                                         const pb::Outcome outcome = candidate.outcome();
+                                         if (suite.full() || wanted == 0)
+                                           return absl::OutOfRangeError("no more are listed");
+                                         if (listed[outcome] == most) return OkStatus();
+                                         ++listed[outcome];
+                                         --wanted;
+                                         suite.Add(TestOf(candidate, kind_of(outcome), devices));
+                                         return OkStatus();
+                                       });
+  if (!absl::IsOutOfRange(read)) RETURN_IF_ERROR(read);
   for (int i = 0; i < pb::Outcome_ARRAYSIZE; ++i) {
     const auto outcome = static_cast<pb::Outcome>(i);
     if (CountOf(tally, outcome) <= listed[i]) continue;
