@@ -108,9 +108,9 @@ const pb::Lease* Allotter::Grant(const CardId& card, OpenJob& job, size_t most) 
   if (const auto backlog = backlogs_.find(card); backlog != backlogs_.end()) {
     backlog->second.insert(job.id());
   }
-  pb::Lease* const sent = fleet_.Send(card.first).mutable_lease();
-  *sent = *std::move(lease);
-  return sent;
+  pb::ToWorker& message = fleet_.Send(card.first);
+  *message.mutable_lease() = *std::move(lease);
+  return &message.lease();
 }
 
 // A card that is stocked with slow candidates may not ask again for minutes.
