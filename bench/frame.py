@@ -149,11 +149,13 @@ def _peak_until_exit(pid: int) -> int:
     with open(os.pidfd_open(pid)) as exited:
         while not select.select([exited], [], [], pause)[0]:
             pause = min(2 * pause, SAMPLE_SECONDS)
-            with contextlib.suppress(OSError, IndexError):  # Any of them may be exiting.
-                children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-                servers = [c for c in children if "\0serve\0" in _proc(c, "cmdline")]
-                for member in (str(pid), *servers):
-                    peaks[member] = int(_proc(member, "status").split("VmHWM:")[1].split()[0])
+            younger = (name for name in os.listdir("/proc") if name.isdigit() and int(name) >= pid)
+            for name in peaks if len(peaks) > 1 else younger:
+                with contextlib.suppress(OSError, IndexError):  # It may be exiting.
+                    status = _proc(name, "status")
+                    is_child = f"\nPPid:\t{pid}\n" in status
+                    if name == str(pid) or (is_child and "\0serve\0" in _proc(name, "cmdline")):
+                        peaks[name] = int(status.split("VmHWM:")[1].split()[0])
     return sum(peaks.values())
 
 

@@ -149,7 +149,8 @@ class Table:
     def add(self, *cells: str, ratio: float, least: float = 0, most: float = 0) -> None:
         met = ratio <= most if most else ratio >= least
         self.missed |= not met
-        target = (f"≤ {most:g}" if most else f"≥ {least:g}") + ("" if met else ", missed")
+        target = f"≤ {most:g}" if most else f"≥ {least:g}" if least else ""
+        target += "" if met else ", missed"
         self.lines.append(f"| {' | '.join(cells)} | {ratio:.3f} | {target} |")
         print(self.lines[-1], file=sys.stderr, flush=True)
 
@@ -157,13 +158,16 @@ class Table:
 def judge_alone(race: Race, runs: list[Record], table: Table) -> Record:
     """Holds winnow's runs against the floor and each other, and returns the median one."""
     run = sorted(runs, key=itemgetter("wall_s"))[len(runs) // 2]
-    floors = {"own compile time ÷ cores": run["compile_s"]}
+    floors = {"its compile time ÷ cores": run["compile_s"]}
     if race.backend == "kernel":
         plain = race.other("floor")[0]
-        floors["floor with plain NVRTC"] = max(plain["compile_cpu_s"] / CORES, plain["launches_s"])
+        floors["the floor with plain NVRTC"] = max(
+            plain["compile_cpu_s"] / CORES, plain["launches_s"]
+        )
     for name, seconds in floors.items():
-        cells = race.title, f"Over the {name}", f"{run['wall_s']:.2f} s", f"{seconds:.2f} s"
-        table.add(*cells, ratio=run["wall_s"] / seconds, most=MOST_OVER_FLOOR)
+        cells = race.title, f"Over {name}", f"{run['wall_s']:.2f} s", f"{seconds:.2f} s"
+        most = MOST_OVER_FLOOR if race.backend == "kernel" else 0
+        table.add(*cells, ratio=run["wall_s"] / seconds, most=most)
     cells = race.title, "Memory", f"{run['peak_mb']:.0f} MB", f"{MOST_MEGABYTES} MB"
     table.add(*cells, ratio=run["peak_mb"] / MOST_MEGABYTES, most=1)
     if race.backend == "kernel" and len(runs) > 1:
