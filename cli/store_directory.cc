@@ -13,8 +13,8 @@ struct flock WholeFile(FileLock::Mode mode) {
 // lock before, so that is looked for last.
 Status CheckNamesAreFree(const Path& path) {
   std::error_code ignored;
-  for (const char* name :
-       {"db", "snapshot", "blobs", "access", "worker", "socket", "server.pid", "log"}) {
+  for (const char* name : {"db", "snapshot", "restoring", "blobs", "access", "worker", "socket",
+                           "server.pid", "log"}) {
     if (!exists(symlink_status(path / name, ignored))) continue;
     if (exists(path / "start.lock", ignored) || exists(path / "db/witness", ignored)) break;
     return BadInput(

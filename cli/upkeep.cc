@@ -52,7 +52,8 @@ class Upkeep : public Command {
       return BadInput(
           "there is no store in {}; run this on the coordinator's machine, with --store", store_);
     }
-    ASSIGN_OR_RETURN(lock_, FileLock::Open(Path(store_) / "upkeep.lock"));
+    ASSIGN_OR_RETURN(const StoreDirectory directory, StoreDirectory::Open(store_));
+    ASSIGN_OR_RETURN(lock_, FileLock::Open(directory.path() / "upkeep.lock"));
     RETURN_IF_ERROR(lock_->Await(FileLock::Mode::kExclusive));
     RemoveSnapshot();
     ASSIGN_OR_RETURN(membership_, Membership::Join(store_, 0));

@@ -214,9 +214,13 @@ class Connection {
 Status AdoptDirectory(const Path& directory) {
   std::error_code error;
   if (is_regular_file(directory / "lock", error)) return OkStatus();
+  // What clears a scratch disk of old or empty files takes the lock, and leaves the directories.
+  const bool used = is_directory(directory / "outbox", error);
   for (const auto& entry : std::filesystem::directory_iterator(directory, error)) {
     const Path name = entry.path().filename();
     if (name == "lock" || name == "lost+found") continue;
+    if (used && (name == "outbox" || name == "cache" || name == "tools" || name == "jobs"))
+      continue;
     return BadInput("{} holds {}, which is not a worker's; give --dir a new or empty directory",
                     directory.string(), name.string());
   }
