@@ -9,6 +9,7 @@
 #include "os/mailbox.h"
 #include "process/shell_quote.h"
 #include "proto/rpc/access_file.h"
+#include "reports/json.h"
 #include "slurm/plan.h"
 
 namespace winnow {
@@ -48,8 +49,7 @@ class Slurm : public Command {
     RETURN_IF_ERROR(Prepare());
     Allocations allocations(kind_);
     if (dry_run_) {
-      RETURN_IF_ERROR(
-          ToStdout(ShellQuote(allocations.SbatchCommand()) + "\n" + allocations.Script()));
+      RETURN_IF_ERROR(ToStdout(RequestText(allocations)));
       return ExitStatus::kSuccess;
     }
     RETURN_IF_ERROR(session_.OpenToRead());
@@ -68,6 +68,7 @@ class Slurm : public Command {
     const Status withdrawn = allocations.WithdrawPending(Adjust(0, supply_, held_, {}).withdraw);
     RETURN_IF_ERROR(status);
     RETURN_IF_ERROR(withdrawn);
+    if (session_.json()) RETURN_IF_ERROR(ToStdout(fmt::format("{{\"asked\": {}}}\n", asked_)));
     return ExitStatus::kSuccess;
   }
 
@@ -80,6 +81,16 @@ class Slurm : public Command {
     kind_.logs = std::filesystem::absolute(logs_, error);
     supply_.most = most_;
     return OkStatus();
+  }
+
+  std::string RequestText(const Allocations& allocations) const {
+    const std::vector<std::string> command = allocations.SbatchCommand();
+    if (!session_.json()) return ShellQuote(command) + "\n" + allocations.Script();
+    std::string text;
+    Json json(text);
+    json.Object().Key("command").Texts(command);
+    json.Key("script").Text(allocations.Script()).EndObject();
+    return text + "\n";
   }
 
   Status Provide(Allocations& allocations, const std::stop_token& stop) {
@@ -122,6 +133,7 @@ class Slurm : public Command {
       ASSIGN_OR_RETURN(const std::string id, allocations.Ask());
       sbatch_ = Sbatch::kWorked;
       own_.insert(id);
+      ++asked_;
       LogJson("asked", {{"allocation", id}});
       held_.push_back({id, true});
     }
@@ -181,6 +193,7 @@ class Slurm : public Command {
   bool dry_run_ = false;
   std::vector<Allocation> held_;
   std::set<std::string> own_;  // Those that this process asked for.
+  uint64_t asked_ = 0;
   Sbatch sbatch_ = Sbatch::kUntried;
   int failures_ = 0;
   std::string latest_failure_;

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/embedded.h"
+#include "cli/exporting.h"
 #include "coordinator/rights.h"
 #include "db/rows.h"
 #include "os/clock.h"
@@ -65,6 +66,11 @@ class Token : public Command {
     if (name_.empty() != (action_ == "list") || !IsPrintable(name_)) {
       return BadInput("give `issue NAME`, `revoke NAME` or `list`");
     }
+    const bool describes = role_ != "client" || !pools_.empty() || max_priority_ != 0 || publish_ ||
+                           expires_ != Duration::zero() || !out_.empty();
+    if (describes && action_ != "issue") {
+      return BadInput("`token {}` takes only --store and --json", action_);
+    }
     if (!StoreDirectory::IsOfCluster(store_)) {
       return BadInput("{} is not a coordinator's store, or not yours to read", store_);
     }
@@ -106,7 +112,9 @@ class Token : public Command {
     RETURN_IF_ERROR(CheckWritable(out_));
     ASSIGN_OR_RETURN(const pb::Access access, client.Issue(grant));
     const std::string text = AccessFileText(access);
-    return out_ == "-" ? ToStdout(text) : WriteFile(out_, text);
+    if (out_ == "-") return ToStdout(text);
+    RETURN_IF_ERROR(WriteFile(out_, text));
+    return ListFiles({out_}, out_, json_);
   }
 
   Status List(Client& client) const {

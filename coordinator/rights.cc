@@ -103,7 +103,7 @@ Status CheckGrant(const pb::Grant& grant) {
     return BadInput("a worker's token cannot expire; revoke it when its time comes");
   }
   if (grant.may_publish() && (kClients & 1U << grant.role()) == 0) {
-    return BadInput("--publish is for client and operator tokens");
+    return BadInput("--may-publish is for client and operator tokens");
   }
   return OkStatus();
 }
