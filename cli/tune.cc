@@ -110,7 +110,6 @@ class Replay : public Tune {
   StatusOr<std::optional<JobParts>> ReadParts() const override { return std::nullopt; }
   Status ReadFile(Draft& draft) override {
     ASSIGN_OR_RETURN(const Backend* backend, BackendNamed("replay"));
-    draft.job.set_source(file_);
     return backend->read_file(file_, draft);
   }
 };

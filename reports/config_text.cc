@@ -239,9 +239,8 @@ Bindings ListedConfig(const pb::Job& job, std::string_view text) {
 }
 
 std::string ReproduceCommand(const pb::Job& job, size_t problem, const Bindings& config) {
-  if (job.backend() == "replay") return "";
-  std::vector<std::string> argv = {"winnow", Name(job.kind()),
-                                   job.source().empty() ? "JOB" : job.source()};
+  if (job.source().empty()) return "";
+  std::vector<std::string> argv = {"winnow", Name(job.kind()), job.source()};
   // Nothing that starts with a dash may stand alone, where it would be taken for a flag.
   if (argv.back().starts_with('-')) argv.back().insert(0, "./");
   const auto add = [&](const std::string& flag, const std::string& value) {

@@ -28,7 +28,7 @@ StatusOr<Index> FindConfig(const pb::Job& job, size_t problem, std::string_view 
 Bindings ListedConfig(const pb::Job& job, std::string_view text);
 StatusOr<Index> FindConfig(const Space& space, std::string_view text);
 
-// The printable shell command that runs just this config. Empty for a recording, which cannot.
+// The printable shell command that runs just this config. Empty for a job with no job file.
 std::string ReproduceCommand(const pb::Job& job, size_t problem, const Bindings& config);
 
 }  // namespace winnow

@@ -240,3 +240,12 @@ def test_a_bench_shows_its_regression_in_its_page_and_on_the_dashboard(winnow, c
     sign_in(browser, cluster, cluster.client_access)
     wait_until(lambda: "Bench toy-bench job 3" in browser.text())
     assert "job 2" not in browser.section("Trends").text
+
+
+def test_a_recorded_failure_has_no_command_to_reproduce_it(winnow):
+    cache = {"1": {"N": 1, "time": 1}, "2": {"N": 2, "time": "CompilationFailedConfig"}}
+    header = {"kernel_name": "k", "tune_params_keys": ["N"]}
+    recording = winnow.write("cache.json", json.dumps({**header, "cache": cache}))
+    winnow.run("replay", recording, "--markdown", "summary.md")
+    summary = (winnow.directory / "summary.md").read_text()
+    assert "N=2" in summary and "winnow tune" not in summary
