@@ -33,7 +33,10 @@ StatusOr<size_t> KeepDbRows(std::string_view old, const Path& path, std::string&
   int number = 0;
   for (const auto piece : absl::StrSplit(absl::string_view(old.data(), old.size()), '\n')) {
     if (replaced.contains(++number) || piece.empty()) continue;
-    const std::string line = std::string(piece) + "\n";
+    // With its line ended, a row that was cut short would pass for a whole one.
+    const bool cut_short = piece.end() == old.data() + old.size() && !before->warnings.empty() &&
+                           (before->rows.empty() || before->rows.back().line != number);
+    const std::string line = fmt::format("{}{}\n", cut_short ? "# " : "", std::string(piece));
     if (line.starts_with("# arch") || line.starts_with("arch")) {
       current_layout = line == kTuningDbHeader;
     }
