@@ -21,6 +21,7 @@ pb::Job JobOf(bool sweep, int64_t problems, Index configs) {
   job.set_subject(job.name());
   job.set_kind(sweep ? pb::Job::SWEEP : pb::Job::TUNE);
   job.set_backend("command");
+  job.set_source("job.toml");
   for (const Parameter& parameter : std::vector<Parameter>{
            {"VARIANT", Series(Series::Range{0, 1, configs / kConfigsOfAVariant})},
            {"TILE", Series(Series::Range{32, 32, 5})},
