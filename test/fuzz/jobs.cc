@@ -66,7 +66,8 @@ Status ReadToml(const Path& path, Draft& draft) {
   if (file) return ReadJobPart(file->parts.back(), kFormats, draft);
   RETURN_IF_ERROR(ReadJobFile(path, kFormats, draft));
   BenchFile bench;
-  return ReadBenchTable(path, ReadCommandTable, draft, bench);
+  ASSIGN_OR_RETURN(const Section top, Section::Load(path));
+  return ReadBenchTable(top, ReadCommandTable, draft, bench);
 }
 
 }  // namespace
