@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "proto/listing.h"
+#include "proto/measurement.h"
 #include "proto/outcome.h"
-#include "proto/survey_entry.h"
 
 namespace winnow {
 namespace {
@@ -24,6 +24,32 @@ constexpr uint64_t kMostRejected = 64;
 
 std::string TextAt(const Space& space, Index index) {
   return ToString(space.parameters().front().values[index]);
+}
+
+bool IsChecked(const pb::Attempt& heat) { return heat.verified() || heat.unverifiable(); }
+
+// A verification is stored as a copy of the heat before it.
+bool IsFullBudget(const pb::Attempt& attempt) {
+  return attempt.purpose() == pb::Attempt::HEAT && attempt.has_summary() &&
+         !attempt.stopped_early() && !IsChecked(attempt);
+}
+
+std::optional<Survey::Entry> ToSurveyEntry(Index index, const pb::Result& result) {
+  const pb::Attempt* heat = StandingHeat(result);
+  const pb::Attempt* deciding = Deciding(result);
+  if (heat == nullptr || deciding == nullptr || deciding->has_failure()) return std::nullopt;
+  const pb::Attempt& first = result.attempts(0);
+  return Survey::Entry{
+      .index = index,
+      .summary = FromProto(heat->summary()),
+      .rough = heat->stopped_early(),
+      .reused = heat->reused_from() != 0,
+      .first_ns = first.stopped_early() ? ToNanoseconds(first.summary().median_ps()) : 0,
+      .checked = IsChecked(*heat),
+      .plain = heat->plain(),
+      .card = first.reused_from() != 0 ? ~first.reused_from() : first.card(),
+      .stint = first.stint(),
+      .redone = std::ranges::count_if(result.attempts(), IsFullBudget) > 1};
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "core/survey.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <map>
 #include <span>
@@ -18,9 +17,6 @@ constexpr size_t kContenders = 32;
 constexpr size_t kLeastPairs = 2;
 // However many configs are to be verified, a time beyond this many times the best may stay rough.
 constexpr double kFarthest = 1.25;
-
-// Each is a compile and a reference run. A quick list takes 40 configs for all problems together.
-constexpr size_t kMostVerified = 256;
 
 // Two readings that disagree by this factor show a drift, and none is taken to be worse than the
 // second.
@@ -142,36 +138,23 @@ std::vector<Index> Survey::unsure() const {
   return unsure;
 }
 
-std::vector<Index> Survey::unchecked(bool wary) const { return Divide(wary).top; }
-
-std::vector<Index> Survey::surplus() const {
-  std::vector<Index> surplus = Divide(/*wary=*/false).surplus;
-  std::ranges::sort(surplus);
-  return surplus;
-}
-
-Survey::Unchecked Survey::Divide(bool wary) const {
+std::vector<Index> Survey::unchecked(bool wary) const {
   Bests bests;
   for (const Entry& entry : entries_) bests.Add(entry.summary.median, entry.plain);
-  std::vector<const Entry*> near;
+  std::vector<std::pair<double, Index>> near;
   for (const Entry& entry : entries_) {
     // Whoever reads the results draws the same line, but not with the same rounding.
     constexpr double kRounding = 1.0001;
     const bool leads = wary && entry.summary.median == bests.For(/*plain=*/false);
-    if (leads || entry.summary.median <= kRounding * verified_within_ * bests.For(entry.plain)) {
-      near.push_back(&entry);
+    if (!entry.checked &&
+        (leads || entry.summary.median <= kRounding * verified_within_ * bests.For(entry.plain))) {
+      near.emplace_back(entry.summary.median, entry.index);
     }
   }
-  std::ranges::sort(near, {},
-                    [](const Entry* one) { return std::pair(one->summary.median, one->index); });
-  const size_t most = std::isinf(verified_within_) ? near.size() : kMostVerified;
-  Unchecked unchecked;
-  size_t plain = 0;
-  for (size_t rank = 0; rank < near.size(); ++rank) {
-    const bool top_plain = near[rank]->plain && plain++ < most;
-    if (near[rank]->checked) continue;
-    (rank < most || top_plain ? unchecked.top : unchecked.surplus).push_back(near[rank]->index);
-  }
+  std::ranges::sort(near);
+  std::vector<Index> unchecked;
+  unchecked.reserve(near.size());
+  for (const auto& [ns, index] : near) unchecked.push_back(index);
   return unchecked;
 }
 

@@ -41,21 +41,12 @@ class Survey {
   // The rough ones that may matter, and what must be timed to rule out a drift. Time these in full
   // and make a new survey, until none is left.
   std::vector<Index> unsure() const;
-  // Those that then remain to be verified, fastest first: of a plateau, only the top unless
-  // `verified_within` is infinite. If one is wrong, make a new survey.
+  // Those that then remain to be verified, fastest first. However many they are, any of them may be
+  // the one that serves other problems too. If one is wrong, make a new survey.
   // If `wary`, the fastest is among them in any case, so that it does not spoil a final.
   std::vector<Index> unchecked(bool wary) const;
-  // The near ones that are below that top and unverified, which no quick list may take. Ascending.
-  std::vector<Index> surplus() const;
 
  private:
-  struct Unchecked {
-    std::vector<Index> top;
-    std::vector<Index> surplus;
-  };
-
-  Unchecked Divide(bool wary) const;
-
   double verified_within_;
   std::vector<Entry> entries_;
 };

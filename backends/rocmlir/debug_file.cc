@@ -70,25 +70,23 @@ Status WriteDebugRows(const Results& results, const pb::Contest& contest, DebugE
   const std::string end = extras.groups ? fmt::format("\t{}\n", subject.problem.Text("g")) : "\n";
   Output output(sink);
   std::string& text = output.text();
-  const auto write = [&](const std::string& config, const pb::Result& result) {
-    // Heats, so that all of a problem's rows were timed in one way.
-    const pb::Attempt* heat = StandingHeat(result);
-    const bool measured =
-        OutcomeOf(*Deciding(result)) == pb::OK && heat != nullptr && heat->summary().count() > 0;
-    text.append(start).append(config).append(gap);
-    if (measured) text += Python(TFlopsOf(subject.problem, heat->summary()));
-    if (OutcomeOf(*Deciding(result)) == pb::WRONG_RESULT) text += kWrongTFlops;
-    if (extras.samples) {
-      text += '\t';
-      if (measured) RETURN_IF_ERROR(AppendSamples(*heat, text));
-      if (subject.dialect.triton()) text += measured ? "\tMeasured" : "\tN/A";
-    }
-    text += end;
-    return output.Spill();
-  };
-  // A quick list would take these, and they are unverified.
-  ASSIGN_OR_RETURN(const std::vector<Index> surplus, results.SurplusOf(contest));
-  RETURN_IF_ERROR(results.ForEachConfig(contest, write, surplus));
+  RETURN_IF_ERROR(
+      results.ForEachConfig(contest, [&](const std::string& config, const pb::Result& result) {
+        // Heats, so that all of a problem's rows were timed in one way.
+        const pb::Attempt* heat = StandingHeat(result);
+        const bool measured = OutcomeOf(*Deciding(result)) == pb::OK && heat != nullptr &&
+                              heat->summary().count() > 0;
+        text.append(start).append(config).append(gap);
+        if (measured) text += Python(TFlopsOf(subject.problem, heat->summary()));
+        if (OutcomeOf(*Deciding(result)) == pb::WRONG_RESULT) text += kWrongTFlops;
+        if (extras.samples) {
+          text += '\t';
+          if (measured) RETURN_IF_ERROR(AppendSamples(*heat, text));
+          if (subject.dialect.triton()) text += measured ? "\tMeasured" : "\tN/A";
+        }
+        text += end;
+        return output.Spill();
+      }));
   return output.Flush();
 }
 

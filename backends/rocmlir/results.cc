@@ -8,7 +8,6 @@
 #include "backends/rocmlir/job_work.h"
 #include "proto/convert.h"
 #include "proto/outcome.h"
-#include "proto/survey_entry.h"
 #include "reports/contest_space.h"
 #include "reports/standing.h"
 
@@ -69,22 +68,12 @@ StatusOr<DbRow> Results::RowOf(const pb::Contest& contest) const {
   return row;
 }
 
-StatusOr<std::vector<Index>> Results::SurplusOf(const pb::Contest& contest) const {
-  Survey survey(view_.job().options().verified_within());
-  RETURN_IF_ERROR(view_.ForEachResult(contest, [&](Index index, const pb::Result& result) {
-    if (const auto entry = ToSurveyEntry(index, result)) survey.Add(*entry);
-    return OkStatus();
-  }));
-  return survey.surplus();
-}
-
 Status Results::ForEachConfig(
     const pb::Contest& contest,
-    const std::function<Status(const std::string& config, const pb::Result&)>& visit,
-    std::span<const Index> except) const {
+    const std::function<Status(const std::string& config, const pb::Result&)>& visit) const {
   ASSIGN_OR_RETURN(const Space space, SpaceOf(view_, spaces_[contest.problem()], contest));
   return view_.ForEachResult(contest, [&](Index index, const pb::Result& result) {
-    if (Deciding(result) == nullptr || std::ranges::binary_search(except, index)) return OkStatus();
+    if (Deciding(result) == nullptr) return OkStatus();
     return visit(winnow::ToString(space.ConfigAt(index).at(0).value), result);
   });
 }

@@ -29,13 +29,10 @@ class Results {
   StatusOr<Subject> SubjectOf(const pb::Contest& contest) const;
   // The contest has a winner.
   StatusOr<DbRow> RowOf(const pb::Contest& contest) const;
-  // As in core/survey.h.
-  StatusOr<std::vector<Index>> SurplusOf(const pb::Contest& contest) const;
-  // Visits each config that has an outcome, in the space's order. `except` is ascending.
+  // Visits each config that has an outcome, in the space's order.
   Status ForEachConfig(
       const pb::Contest& contest,
-      const std::function<Status(const std::string& config, const pb::Result&)>& visit,
-      std::span<const Index> except = {}) const;
+      const std::function<Status(const std::string& config, const pb::Result&)>& visit) const;
 
  private:
   explicit Results(const JobView& view) : view_(view) {}

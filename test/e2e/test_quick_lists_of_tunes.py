@@ -71,18 +71,17 @@ def test_a_problem_that_only_a_wrong_config_covers_is_said_to_fall_short(winnow)
         assert "leaves out 1 near-best config" in run.err and "1 of 2 problems below" in run.err
 
 
-def test_of_a_plateau_only_the_top_is_verified_and_only_that_can_enter_a_list(winnow):
+def test_the_slowest_of_a_plateau_has_its_row_and_makes_the_list_shorter(winnow):
     build = Build(winnow, "R")
     plateau = [f"v4:{at},64,8,32,32,16,8,1,1,2,0,0,1,1" for at in range(270)]
-    slow = "v4:999,64,8,32,32,16,8,1,1,2,0,0,1,1"
-    build.space(
-        {config: 50_000_000 + 10_000 * at for at, config in enumerate(plateau)} | {slow: 10**8}
-    )
-    tune(winnow, build, SIZES[:1], "--debug-quick-tune-data")
-    verified = {event["config"] for event in build.events("run")}
-    rows = (winnow.directory / "db.tsv.debug").read_text()
-    assert len(verified) == 256
-    assert {config for config in [*plateau, slow] if config in rows} == verified | {slow}
+    build.space({config: 50_000_000 + 10_000 * at for at, config in enumerate(plateau)})
+    build.plant(plateau[-1], f"-m {SIZES[1]}", time_ns=25_000_000)
+    tune(winnow, build, SIZES[:2], "--debug-quick-tune-data")
+    assert {event["config"] for event in build.events("run")} == set(plateau)
+    assert (winnow.directory / "db.tsv.debug").read_text().count("\tv4:") == 2 * len(plateau)
+    for source in SOURCES:
+        [found] = winnow.json("quick-tuning-gen", *source, "--op", "gemm")
+        assert found["configs"] == [plateau[-1]]
 
 
 def test_a_job_that_verified_only_its_winners_gives_no_list(winnow):

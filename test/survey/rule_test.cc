@@ -116,20 +116,11 @@ TEST(Survey, AFullBudgetInASlowSpellIsRedoneOnce) {
   EXPECT_THAT(Settle(entries, lasting), ElementsAre(0, 1, 2, 0));
 }
 
-TEST(Survey, OfAPlateauOnlyTheTopIsVerifiedUnlessAllAreAskedFor) {
+TEST(Survey, AllOfAPlateauIsVerified) {
   std::vector<Survey::Entry> plateau;
-  for (Index index = 0; index < 1000; ++index)
-    plateau.push_back(Rough(index, 1e5 + index, index >= 600));
-  EXPECT_THAT(Of(INFINITY, plateau).unchecked(false), SizeIs(1000));
-  const std::vector<Index> top = Of(1.1, plateau).unchecked(false);
-  ASSERT_THAT(top, SizeIs(512));
-  EXPECT_EQ(std::pair(top[255], top[256]), std::pair(Index{255}, Index{600}));
-  for (const Index index : top) plateau[index].checked = true;
-  EXPECT_THAT(Of(1.1, plateau).unchecked(false), IsEmpty());
-  EXPECT_THAT(Of(1.1, plateau).surplus(), SizeIs(488));
-  // One that was wrong is no longer added, and the next moves up.
-  plateau.erase(plateau.begin());
-  EXPECT_THAT(Of(1.1, plateau).unchecked(false), ElementsAre(256));
+  plateau.reserve(1000);
+  for (Index index = 0; index < 1000; ++index) plateau.push_back(Rough(index, 1e5 + index));
+  EXPECT_THAT(Of(1.1, plateau).unchecked(false), SizeIs(1000));
 }
 
 TEST(Reading, SamplesAreTakenInWhicheverUnitAgreesWithTheResult) {
