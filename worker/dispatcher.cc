@@ -186,6 +186,7 @@ void Dispatcher::Retire(Task task) {
   if (task.index && batch.lease().purpose() != pb::Lease::FINAL) {
     batch.flow->host.Add(task.host);
     batch.flow->device.Add(task.device);
+    if (task.device > 0ns) batch.flow->quickest = std::min(batch.flow->quickest, task.device);
   }
   EndIfDone(task.batch);
 }
@@ -232,19 +233,23 @@ void Dispatcher::BeginCandidates() {
 // A second of the card's work keeps it fed. But a tune that waits for compiles over all may wait
 // for the card for a while, as problems are set up and their first heats are long, and the slots
 // must go on through that. So they go further, as far as the lease's reach allows. There is a
-// limit, since whatever a lost worker held is suspect.
+// limit, since whatever a lost worker held is suspect and must run alone.
 size_t Dispatcher::Lookahead(const Batch& batch) const {
   const Flow& flow = *batch.flow;
   const Placement& placement = batch.shift->placement();
   if (!flow.uses_host) return 2 * placement.shares;
   if (placement.kind == Placement::Kind::kHost) return Usher::kSoloPerSlot * slots_;
   if (flow.device.value <= 0ns) return kMaxLookahead;
-  const auto covering = [&](Duration time) {
-    return std::clamp<size_t>((time + 2 * flow.host.value) / flow.device.value, 2, kMaxLookahead);
+  const auto covering = [&](Duration time, Duration each) {
+    return std::clamp<size_t>((time + 2 * flow.host.value) / each, 2, kMaxLookahead);
   };
-  if (batch.lease().purpose() != pb::Lease::HEATS) return placement.shares * covering(1s);
-  const size_t far = flow.device.count < RecentMean::kWindow ? kMaxLookahead : covering(5s);
-  return placement.shares * std::max(covering(1s), std::min<size_t>(far, batch.lease().reach()));
+  const size_t near = covering(1s, flow.device.value);
+  // A final that had less room than heats would never begin while any are left.
+  const pb::Lease::Purpose purpose = batch.lease().purpose();
+  if (purpose != pb::Lease::HEATS && purpose != pb::Lease::FINAL) return placement.shares * near;
+  const bool early = flow.device.count < RecentMean::kWindow;
+  const size_t far = covering(5s, early ? flow.quickest : flow.device.value);
+  return placement.shares * std::max(near, std::min<size_t>(far, batch.lease().reach()));
 }
 
 }  // namespace winnow

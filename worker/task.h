@@ -35,6 +35,7 @@ struct Flow {
   std::shared_ptr<JobTurn> turn;
   RecentMean host;  // Of whole candidates.
   RecentMean device;
+  Duration quickest = Duration::max();  // On the device, of those that got there.
   bool uses_host = false;
   size_t waiting = 0;  // Candidates that wait for the card or a spell.
   size_t parked = 0;

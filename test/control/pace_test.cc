@@ -1,6 +1,8 @@
 // How soon a tune ends, with the real scheduler, dispatcher and stopping rule in simulated time.
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "proto/outcome.h"
 #include "test/model/cluster.h"
 #include "test/model/scratch.h"
@@ -20,11 +22,16 @@ struct Costs {
   int64_t best = 0;  // The number of a config that is faster than all others.
 };
 
+struct Log {
+  Duration compiled{0};                   // When the last compile ends.
+  size_t most_ahead = 0;                  // Configs that were compiled and had never been timed.
+  std::map<size_t, Duration> last_timed;  // By problem.
+};
+
 // A kernel whose problems share their binaries.
 class Kernel : public Workload {
  public:
-  Kernel(Costs costs, Meter& meter, Duration& compiled)
-      : costs_(costs), meter_(meter), compiled_(compiled) {}
+  Kernel(Costs costs, Meter& meter, Log& log) : costs_(costs), meter_(meter), log_(log) {}
 
   const std::vector<Placement>& placements() const override { return cards_; }
   Status SetUp(size_t /*problem*/, size_t /*card*/, std::stop_token /*stop*/) override {
@@ -46,11 +53,15 @@ class Kernel : public Workload {
       built_ = true;
       if (kernel_.cached_.insert(number_).second) {
         kernel_.meter_.spent += kernel_.costs_.compile;
-        kernel_.compiled_ = kernel_.meter_.start + kernel_.meter_.spent;
+        Log& log = kernel_.log_;
+        log.compiled = kernel_.meter_.start + kernel_.meter_.spent;
+        log.most_ahead = std::max(log.most_ahead, kernel_.cached_.size() - kernel_.timed_.size());
       }
       return Step();
     }
     StatusOr<Step> Time(int count, std::stop_token /*stop*/) override {
+      kernel_.timed_.insert(number_);
+      kernel_.log_.last_timed[kernel_.meter_.lease->problem()] = kernel_.meter_.start;
       const int64_t rank = number_ == kernel_.costs_.best ? 0 : 1 + number_ % 97;
       const double slowdown = 1 + kernel_.costs_.spread * static_cast<double>(rank) / 97;
       const auto sample = duration_cast<Duration>(kernel_.costs_.sample * slowdown);
@@ -69,8 +80,9 @@ class Kernel : public Workload {
   const std::vector<Placement> cards_{{.card = "card", .kind = Placement::Kind::kVirtual}};
   const Costs costs_;
   Meter& meter_;
-  Duration& compiled_;  // When the last compile ends.
+  Log& log_;
   std::set<int64_t> cached_;
+  std::set<int64_t> timed_;
 };
 
 class Pace : public testing::Test {
@@ -78,7 +90,7 @@ class Pace : public testing::Test {
   // Returns the seconds from its submission to its end.
   double Tune(int problems, uint64_t configs, Costs costs, Duration budget = 0s) {
     const auto open = [&](const pb::Job&, Meter& meter) {
-      return std::make_unique<Kernel>(costs, meter, compiled_);
+      return std::make_unique<Kernel>(costs, meter, log_);
     };
     bool done = false;
     Cluster cluster(
@@ -101,6 +113,7 @@ class Pace : public testing::Test {
     parameter.mutable_range()->set_step(1);
     parameter.mutable_range()->set_count(configs);
     for (int problem = 0; problem < problems; ++problem) job.add_problems();
+    job.mutable_problems(0)->mutable_only()->Add(only_of_first_.begin(), only_of_first_.end());
     Duration start{0};
     timeline_.After(1s, [&] {
       start = timeline_.now();
@@ -109,7 +122,7 @@ class Pace : public testing::Test {
     while (!done && timeline_.now() < 10min) timeline_.RunNext();
     EXPECT_TRUE(done);
     contest_ = Store(database_).Contests(1).at(0);
-    compiled_ -= start;
+    log_.compiled -= start;
     return Seconds(timeline_.now() - start);
   }
 
@@ -121,21 +134,35 @@ class Pace : public testing::Test {
   Timeline timeline_{1};
   MemoryDatabase database_;
   pb::Contest contest_;
-  Duration compiled_{0};
+  Log log_;
+  std::vector<uint64_t> only_of_first_;
 };
 
 // The compiles alone take 6 s.
 TEST_F(Pace, SlotsKeepCompilingWhileAProblemIsSetUpAndItsFirstHeatsAreLong) {
   const double end = Tune(1, 800, {.compile = 120ms, .set_up = 600ms, .sample = 1ms, .spread = 4});
-  EXPECT_LT(Seconds(compiled_), 6.05);
+  EXPECT_LT(Seconds(log_.compiled), 6.05);
   EXPECT_LT(end, 6.3);
 }
 
 TEST_F(Pace, SoTheyDoForProblemsThatShareBinaries) {
   const double end =
       Tune(3, 800, {.compile = 120ms, .set_up = 300ms, .sample = 200us, .spread = 4});
-  EXPECT_LT(Seconds(compiled_), 6.05);
+  EXPECT_LT(Seconds(log_.compiled), 6.05);
   EXPECT_LT(end, 6.5);
+}
+
+// Each would have to run alone if the worker were lost.
+TEST_F(Pace, FewConfigsWaitForASlowCard) {
+  Tune(1, 600, {.compile = 1s, .sample = 200ms, .spread = 2});
+  EXPECT_LT(log_.most_ahead, 200);  // What compiles during the first heat.
+}
+
+TEST_F(Pace, AFinalDoesNotWaitForTheHeatsOfALongProblem) {
+  only_of_first_.resize(300);
+  std::iota(only_of_first_.begin(), only_of_first_.end(), 0);
+  const double end = Tune(2, 4000, {.compile = 20ms, .sample = 10ms, .spread = 4});
+  EXPECT_LT(Seconds(log_.last_timed[0]), end / 2);
 }
 
 TEST_F(Pace, ABudgetCoversSlowHeatsAndTheFinal) {
