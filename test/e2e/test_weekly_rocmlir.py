@@ -2,6 +2,7 @@
 
 from conftest import lines_of
 from rocmlir import MI300X, Build
+from test_rocmlir_driver import job as rocmlir_job
 
 HEADER = (
     "# arch\tnumCUs\tnumChiplets\ttestVector\tperfConfig\tTFlops\ttuningSpace\tcommitId\ttimestamp"
@@ -98,3 +99,13 @@ def test_an_older_layout_comes_back_with_no_invented_counts_or_dates(winnow):
     assert rows(winnow, "gfx908.tsv") == [["gfx908", gemm(64), "b"]]
     arguments = ["fetch", "mlir", "--format", "migraphx", "--device", "gfx908"]
     assert "by CU count" in winnow.run(*arguments, status=2).err
+
+
+def test_a_row_that_was_cut_short_does_not_become_a_whole_one(winnow):
+    build = Build(winnow, gpus=MI300X, configs={"fast": 1000, "slow": 9000})
+    winnow.run("tune", rocmlir_job(winnow, build, (64, 128)), "--out", "db.tsv")
+    db = winnow.directory / "db.tsv"
+    db.write_text(db.read_text().rpartition("v4:")[0] + "v4:6")
+    winnow.run("tune", rocmlir_job(winnow, build, (64,)), "--out", db)
+    _, cut, row = db.read_text().splitlines()
+    assert cut.startswith("# gfx942") and cut.endswith("\tv4:6") and row.startswith("gfx942")
