@@ -2,10 +2,10 @@
 // its results. Ten times a second it prints how many are working and how many results have been
 // acknowledged. many_workers.py runs it.
 #include <grpcpp/client_context.h>
+#include <semaphore.h>
 
 #include <atomic>
 #include <deque>
-#include <semaphore>
 #include <thread>
 
 #include "core/split_mix.h"
@@ -20,13 +20,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// Between any two results of a weekly run: 5 million in ten minutes.
+constexpr Duration kWeeklyPace = 120us;
+
 struct Crowd {
+  const int size;
   std::atomic<int> working = 0;  // Have had a lease or a receipt on their present connection.
   // Each candidate counts once: after a restart, two workers may be dealt the same.
   std::vector<std::atomic<bool>> counted;
   std::atomic<uint64_t> acknowledged = 0;
   // A worker's side of a handshake costs more than the coordinator's, and here they share cores.
-  std::counting_semaphore<> handshakes{16};
+  // The standard semaphore wakes every waiter at each release.
+  sem_t handshakes{};
 };
 
 // Like a real worker it holds a second lease while it works on the first, reports each candidate in
@@ -38,10 +43,10 @@ class Poser {
 
   [[noreturn]] void Run() {
     while (true) {
-      crowd_.handshakes.acquire();
+      sem_wait(&crowd_.handshakes);
       while (!channel_->WaitForConnected(std::chrono::system_clock::now() + 1s)) {
       }
-      crowd_.handshakes.release();
+      sem_post(&crowd_.handshakes);
       Converse();
     }
   }
@@ -66,6 +71,7 @@ class Poser {
       if (!working && (message.has_lease() || message.has_receipt())) {
         working = true;
         ++crowd_.working;
+        arriving_ = true;
       }
       if (message.has_receipt()) Acknowledge(message.receipt().last());
       if (message.has_offer()) Accept(*stream, message.offer().id());
@@ -102,7 +108,15 @@ class Poser {
 
   void Work(Stream& stream) {
     const pb::Lease& lease = held_.front();
+    const auto start = std::chrono::steady_clock::now();
     std::this_thread::sleep_for(pace_ * lease.indices_size());
+    // Results beyond a weekly run's would take the cores that the others need to shake hands.
+    arriving_ &= crowd_.working < crowd_.size;
+    while (arriving_ && std::chrono::steady_clock::now() - start <
+                            kWeeklyPace * crowd_.size * lease.indices_size()) {
+      std::this_thread::sleep_for(250ms);
+      arriving_ = crowd_.working < crowd_.size;
+    }
     pb::Delivery& delivery = *unacknowledged_.emplace_back().mutable_delivery();
     delivery.set_origin(origin_);
     delivery.set_first(next_entry_);
@@ -151,6 +165,7 @@ class Poser {
   const Duration pace_;
   Crowd& crowd_;
   const uint64_t origin_ = RandomId();
+  bool arriving_ = false;  // It has not seen all at work since it connected.
   uint64_t next_entry_ = 1;
   std::deque<pb::Lease> held_;
   std::deque<pb::FromWorker> unacknowledged_;
@@ -180,7 +195,8 @@ Status Run(const Path& access, int workers, uint64_t candidates, Duration pace) 
   ASSIGN_OR_RETURN(const Endpoint client, ReadAccessFile(access / "client.json"));
   ASSIGN_OR_RETURN(const Endpoint worker, ReadAccessFile(access / "worker.json"));
   RETURN_IF_ERROR(Submit(client, candidates));
-  Crowd crowd{.counted = std::vector<std::atomic<bool>>(candidates)};
+  Crowd crowd{.size = workers, .counted = std::vector<std::atomic<bool>>(candidates)};
+  sem_init(&crowd.handshakes, 0, 16);
   for (int number = 0; number < workers; ++number) {
     std::thread([&, number] {
       Poser(worker, fmt::format("poser-{}", number), pace, crowd).Run();

@@ -47,6 +47,7 @@ def measure(
     peak = peak_megabytes(coordinator)
 
     killed = time.perf_counter()
+    crowd_cpu = cpu_seconds(crowd)
     coordinator.kill()
     coordinator.wait()
     coordinator = cluster.start_coordinator()
@@ -60,8 +61,11 @@ def measure(
 
     follow(crowd, one_is_back)
     figures["first_working_after_s"] = time.perf_counter() - killed
-    follow(crowd, lambda working, _: working == workers)
+    back = follow(crowd, lambda working, _: working == workers)
     figures["all_working_after_s"] = time.perf_counter() - killed
+    figures["results_meanwhile"] = back - before
+    figures["coordinator_cpu_meanwhile_s"] = cpu_seconds(coordinator)
+    figures["crowd_cpu_meanwhile_s"] = cpu_seconds(crowd) - crowd_cpu
 
     acknowledged = follow(crowd, lambda _, done: done >= run)
     job = cluster.ask("wait" if run == candidates else "status", "crowd")
@@ -94,7 +98,7 @@ def main() -> int:
         program = options.build / "bench/crowd"
         figures = measure(cluster, program, options.workers, options.candidates, run)
     met = figures["peak_megabytes"] < TARGET_MEGABYTES
-    met = met and figures["first_working_after_s"] <= TARGET_RETURN_S
+    met = met and figures["all_working_after_s"] <= TARGET_RETURN_S
     report = {"workers": options.workers, "candidates": options.candidates, **figures, "met": met}
     print(json.dumps(report, indent=2))
     return 0 if met else 1
