@@ -1,8 +1,8 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Times every command, reader and writer on a small input and on one ten times the weekly size.
 
 Prints a Markdown table. Exits with status 1 if a case fails, or if a command or an export format
-has no case. A missed target is marked in the table.
+has no case. A missed target is marked in the table. It needs what `./dev test` installs and builds.
 """
 
 import argparse
