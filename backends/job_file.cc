@@ -166,7 +166,7 @@ Status ReadJobTable(const Section& top, const Section& toolchain,
 
 Status ReadJobFile(const Path& path, std::span<const JobFormat> formats, Draft& draft) {
   ASSIGN_OR_RETURN(const Section top, Section::Load(path));
-  draft.job.set_name(path.stem());
+  draft.job.set_name(DefaultJobName(path));
   return ReadJobTable(top, top, {}, formats, draft);
 }
 
@@ -174,7 +174,7 @@ Status ReadJobPart(const JobPart& part, std::span<const JobFormat> formats, Draf
   if (part.file.empty())
     return ReadJobTable(part.table, part.toolchain, PartKeys(), formats, draft);
   ASSIGN_OR_RETURN(const Section top, Section::Load(part.file));
-  draft.job.set_name(part.file.stem());
+  draft.job.set_name(DefaultJobName(part.file));
   return ReadJobTable(top, part.toolchain, {}, formats, draft);
 }
 

@@ -48,6 +48,12 @@ StatusOr<JobPart> ReadPart(const Path& path, const Section& top, const Section& 
 
 }  // namespace
 
+std::string DefaultJobName(const Path& file) {
+  std::error_code ignored;
+  const Path folder = canonical(absolute(file, ignored).parent_path(), ignored).filename();
+  return file.stem() == "job" && !folder.empty() ? folder : file.stem();
+}
+
 std::span<const std::string> PartKeys() {
   static const std::vector<std::string> keys = {"arch", "db_suffix", "job"};
   return keys;
@@ -59,7 +65,7 @@ StatusOr<std::optional<JobParts>> ReadJobParts(const Path& path) {
   ASSIGN_OR_RETURN(const Section top, Section::Load(path));
   if (!top.Has("parts")) return std::nullopt;
   RETURN_IF_ERROR(top.Allow({"name", "arch", "toolchain", "parts"}));
-  JobParts file{.name = path.stem()};
+  JobParts file{.name = DefaultJobName(path)};
   RETURN_IF_ERROR(top.Get("name", file.name));
   ASSIGN_OR_RETURN(const std::vector<Section> tables, top.Tables("parts"));
   if (tables.empty() || tables.size() > kMaxParts) {

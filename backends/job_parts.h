@@ -24,6 +24,10 @@ struct JobParts {
   std::vector<JobPart> parts;
 };
 
+// The file's name without its extension, or for a job.toml its folder's. A DB's rows and a bench's
+// history are filed under it, so it must tell jobs apart.
+std::string DefaultJobName(const Path& file);
+
 // Those of a part's table that are not a job's.
 std::span<const std::string> PartKeys();
 

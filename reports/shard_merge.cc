@@ -48,9 +48,13 @@ Identity IdentityOf(const pb::Job& job, const pb::JobStatus& status) {
   for (const std::string& arch : options.archs()) rest.Add(arch);
   rest.Add(fmt::format("{} {} {}", options.budget_configs(), options.budget_ns(),
                        job.tolerated_timeout_rate()));
+  // A job's only problem is named after the job, and so may be after the folder that a shard ran
+  // in.
+  auto problems = job.problems();
+  if (problems.size() == 1 && problems[0].variables().empty()) problems[0].clear_name();
   return {ShardNumberOf(job).shards,
           Digest().Add(job.space().SerializeAsString()).Short(),
-          digest_of(job.problems()),
+          digest_of(problems),
           digest_of(job.files()),
           Digest().Add(job.backend()).Add(job.work()).Short(),
           rest.Short(),

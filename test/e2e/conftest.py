@@ -83,6 +83,13 @@ class Winnow:
 
 
 @pytest.fixture
+def tmp_path(tmp_path):
+    """A job.toml is named after its folder, and a test's name in the output could satisfy it."""
+    (tmp_path / "job").mkdir(mode=0o700)
+    return tmp_path / "job"
+
+
+@pytest.fixture
 def winnow(tmp_path):
     driver = Winnow(tmp_path)
     yield driver

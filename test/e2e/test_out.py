@@ -34,6 +34,17 @@ def test_a_db_keeps_the_rows_that_a_tune_has_no_winner_for(winnow):
     assert winnow.json("publish", "db", "db.json")["rows"] == 4
 
 
+def test_two_files_called_job_do_not_replace_each_others_rows(winnow):
+    for file, x in [("one/job.toml", 1), ("two/../two/job.toml", 2)]:
+        winnow.write(file[-12:], f"parameters.X = [{x}]\ncommand.run = ['true']")
+        winnow.run("tune", file, "--out", "db.json")
+    db = json.loads((winnow.directory / "db.json").read_text())
+    assert {row["problem"]: row["winner"]["config"] for row in db["problems"]} == {
+        "one": {"X": 1},
+        "two": {"X": 2},
+    }
+
+
 def test_a_row_that_stays_says_what_it_said(winnow):
     values = "parameters = {F = [2.0], I = [2], T = ['é\"']}\ncommand.run = ['true']"
     winnow.run("tune", winnow.write("first.toml", values), "--out", "db.json")

@@ -163,6 +163,13 @@ def test_shards_cover_the_job_and_merge(winnow):
     assert "missing" in winnow.run("merge", *files[:2], status=2).err
 
 
+def test_shards_merge_whatever_their_folders_are_called(winnow):
+    text = shell_job(winnow, "true").read_text()
+    for shard, folder in enumerate(["ws", "ws@2"], 1):
+        winnow.run("sweep", winnow.write(f"{folder}/job.toml", text), "--shard", f"{shard}/2")
+    assert winnow.json("merge", *winnow.directory.glob("*.shard"))["counts"]["ok"] == 8
+
+
 def test_artifacts_come_back_without_following_links(winnow):
     winnow.write("secret", "not for the store")
     winnow.run(

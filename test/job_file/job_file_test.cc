@@ -38,8 +38,8 @@ TEST_F(JobFile, ParametersKeepTheFilesOrderAndTheirTypes) {
                  "B = ['x y']\r\n[command]"),
             "ok");
   EXPECT_THAT(Configs(), ElementsAre("Z=2 A=0.5 M=True B=x y", "Z=1 A=0.5 M=True B=x y"));
-  EXPECT_EQ(draft_.job.name(), "job");
-  EXPECT_EQ(draft_.job.problems(0).name(), "job");
+  EXPECT_EQ(draft_.job.name(), directory_.filename());
+  EXPECT_EQ(draft_.job.problems(0).name(), directory_.filename());
 }
 
 TEST_F(JobFile, ALongRangeTakesNoRoom) {
