@@ -1,5 +1,6 @@
 #include <zlib.h>
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -14,22 +15,39 @@ namespace winnow {
 namespace {
 
 constexpr size_t kMostBytes = size_t{1} << 30;  // Unpacked.
-constexpr size_t kRoomToClose =
-    1 << 10;  // For the parser's padding, and the braces of an open file.
+// A file that unpacks to more is measured before the rest is kept, which unpacks it twice.
+constexpr size_t kMostUnmeasured = 64 << 20;
+// For the parser's padding, and the braces of an open file.
+constexpr size_t kRoomToClose = 1 << 10;
+
+using GzFile = std::unique_ptr<gzFile_s, int (*)(gzFile)>;
 
 // zlib passes a file that is not packed through as it is.
+GzFile Open(const Path& path) { return {gzopen(path.c_str(), "rbe"), gzclose}; }
+
+// It looks no further than just past the limit.
+size_t UnpackedSize(const Path& path) {
+  const GzFile file = Open(path);
+  gzseek(file.get(), kMostBytes, SEEK_SET);
+  char past = 0;
+  gzread(file.get(), &past, 1);
+  return std::max<z_off_t>(gztell(file.get()), 0);
+}
+
 StatusOr<std::string> ReadUnpacked(const Path& path) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  const GzFile file = Open(path);
   if (!file) return BadInput("{}", Message(ErrnoError("open " + path.string())));
+  const bool regular = IsFile(path);
+  size_t whole = regular && gzdirect(file.get()) != 0 ? file_size(path) : 0;
   std::string text;
-  if (IsFile(path) && gzdirect(file.get()) != 0)
-    text.reserve(std::min<size_t>(file_size(path), kMostBytes) + kRoomToClose);
   std::string piece(size_t{1} << 20, '\0');
   for (int size = 0; (size = gzread(file.get(), piece.data(), piece.size())) > 0;) {
-    if (text.size() + size > kMostBytes) {
+    if (regular && whole == 0 && text.size() >= kMostUnmeasured) whole = UnpackedSize(path);
+    if (std::max(whole, text.size() + size) > kMostBytes) {
       return BadInput("{}: a recording may be at most {} MiB, unpacked", path.string(),
                       kMostBytes >> 20);
     }
+    text.reserve(whole + kRoomToClose);
     text.append(piece, 0, size);
   }
   int error = Z_OK;

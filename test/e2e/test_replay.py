@@ -1,6 +1,7 @@
 import gzip
 import json
 import math
+import os
 import statistics
 
 
@@ -15,6 +16,24 @@ def recorded(path):
         for result in results
         if result["times"].get("runtimes")
     }
+
+
+def test_a_recording_past_the_limit_is_refused_without_being_kept(winnow):
+    (winnow.directory / "packed.json.gz").write_bytes(gzip.compress(b" " * 2**20) * 1025)
+    with (winnow.directory / "plain.json").open("w") as file:
+        file.truncate(2**30 + 1)
+    for name in ["packed.json.gz", "plain.json"]:
+        process = winnow.start("replay", name)
+        assert "at most 1024 MiB" in process.stderr.read()
+        assert os.wait4(process.pid, 0)[2].ru_maxrss < 2**19  # In KiB.
+
+
+def test_a_large_packed_recording_is_read_whole(winnow):
+    result = {"configuration": {"X": 7}, "invalidity": "correct", "times": {"runtimes": [1.0]}}
+    pieces = [b'{"results": [', b" " * 2**20, json.dumps(result).encode() + b"]}"]
+    start, spaces, end = map(gzip.compress, pieces)
+    (winnow.directory / "run.json.gz").write_bytes(start + spaces * 70 + end)
+    assert winnow.json("replay", "run.json.gz")["problems"][0]["winner"]["config"] == {"X": 7}
 
 
 def test_real_recordings_give_true_winners_for_little_over_one_launch_each(winnow, recordings):

@@ -107,8 +107,10 @@ def test_a_size_file_may_be_written_in_other_ways(winnow, text):
         ("[" * 100_000, "this is not YAML"),
         ("M,N,K\n1,2,3\n", "s.yaml:1: this is not a size"),
         ("- &row {<<: *row}", "it merges over 16 maps"),
+        ("[" + "a," * 800_000, "more than 20000 sizes need"),
+        ('"a" ' * 50_000, "too many documents"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_bad_size_file_is_refused_with_its_line(winnow, text, complaint):
     assert complaint in dry_run(winnow, text, status=2).err

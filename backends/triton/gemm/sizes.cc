@@ -6,6 +6,7 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -16,6 +17,9 @@ namespace winnow::gemm {
 namespace {
 
 constexpr uint64_t kMostBytes = 8 << 20;
+// Each may begin a node, which costs yaml-cpp 500 bytes. A size with its config has about 35.
+constexpr std::string_view kMarks = ",:?[{-";
+constexpr ptrdiff_t kMostMarks = 40 * kMostSizes;
 constexpr size_t kMostKeys = 100;
 constexpr int kMostMerges = 16;  // Into one row. A map can be merged into itself.
 constexpr std::string_view kExample =
@@ -109,13 +113,15 @@ Status ReadRow(const YAML::Node& node, bool configs, Size& size) {
   return configs ? row.GetConfig(size.config) : OkStatus();
 }
 
-// At a comma outside brackets, yaml-cpp finds empty documents for ever. This throws there.
-class CommaFinder : public YAML::EventHandler {
+// At a comma outside brackets, yaml-cpp finds empty documents for ever. This throws there, and at
+// more documents than any file of sizes has, before they take memory.
+class DocumentWatch : public YAML::EventHandler {
   using Mark = const YAML::Mark&;
   using Text = const std::string&;
 
   void OnDocumentStart(Mark mark) override {
     if (std::exchange(start_, mark.pos) == mark.pos) throw YAML::Exception(mark, "a stray comma");
+    if (++documents_ > 2 * kMostSizes) throw YAML::Exception(mark, "too many documents");
   }
   void OnDocumentEnd() override {}
   void OnNull(Mark, YAML::anchor_t) override {}
@@ -127,12 +133,13 @@ class CommaFinder : public YAML::EventHandler {
   void OnMapEnd() override {}
 
   int start_ = -1;
+  size_t documents_ = 0;
 };
 
 std::vector<YAML::Node> DocumentsOf(const std::string& text) {
   std::istringstream stream(text);
   YAML::Parser parser(stream);
-  for (CommaFinder finder; parser.HandleNextDocument(finder);) continue;
+  for (DocumentWatch watch; parser.HandleNextDocument(watch);) continue;
   return YAML::LoadAll(text);
 }
 
@@ -141,6 +148,11 @@ std::vector<YAML::Node> DocumentsOf(const std::string& text) {
 StatusOr<std::vector<Size>> ReadSizeFile(const Path& path, bool configs) {
   ASSIGN_OR_RETURN(std::string text, ReadTextFile(path, kMostBytes));
   absl::StrReplaceAll({{"\u00a0", " "}}, &text);  // Rows are pasted from web pages.
+  if (std::ranges::count_if(text, [](char c) { return kMarks.find(c) != kMarks.npos; }) >
+      kMostMarks) {
+    return BadInput("{} has over {} of the marks {} and so more than {} sizes need; split it",
+                    path.string(), kMostMarks, kMarks, kMostSizes);
+  }
   const auto place = [&](const YAML::Mark& mark) {
     return fmt::format("{}:{}", path.string(), mark.line + 1);
   };
