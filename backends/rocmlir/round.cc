@@ -86,10 +86,11 @@ class Round {
     configs.reserve(count);
     for (const size_t position : positions) configs.push_back(TrialAt(position).config());
     const Subject subject = rig_.SubjectOf(request_.problem, request_.placement);
+    const size_t before = left_.size();
     ASSIGN_OR_RETURN(const std::vector<size_t> failed,
                      rig_.driver->TimeWave(subject, configs, PassOf(false), stop_));
     RETURN_IF_ERROR(reported_);
-    if (failed.size() < count) rig_.waves.Confirm();
+    if (left_.size() < before) rig_.waves.Confirm();
     for (const size_t at : failed) {
       if (!busy()) break;
       RETURN_IF_ERROR(TimeAlone(positions[at]));

@@ -11,8 +11,7 @@ namespace winnow::rocmlir {
 namespace {
 
 constexpr uint64_t kLargestFile = 64 << 20;
-// Each costs the parser many times its bytes. A state file has one for each context or
-// problem.
+// Each costs the parser many times its bytes. A state file has one for each context or problem.
 constexpr ptrdiff_t kMostValues = 1'000'000;
 
 // By context and key.
@@ -26,7 +25,6 @@ StatusOr<Contexts> Load(const Path& file) {
       "{} is no state file; remove it, and problems that failed are tried again", file.string());
   const auto opens = [](char c) { return c == '{' || c == '[' || c == ','; };
   if (std::ranges::count_if(*text, opens) > kMostValues) return damaged;
-  // Not ParseJson, whose ordered objects take quadratic time to build.
   try {
     return nlohmann::json::parse(*text).at("contexts").get<Contexts>();
   } catch (const nlohmann::json::exception&) {

@@ -5,7 +5,7 @@ import os
 import signal
 
 import pytest
-from conftest import wait_until
+from conftest import lines_of, wait_until
 from rocmlir import MI300X, Build
 
 GEMM = "-t f16 -out_datatype f16 -transA false -transB false -transO false -g 1 -n 64 -k 64 -m "
@@ -140,6 +140,28 @@ def test_after_a_bad_config_the_rest_compile_at_once_and_time_in_turn(
     }
     assert compiled_ahead(build) == at_once
     assert not build.events("overlap")
+
+
+def test_waves_that_give_no_result_are_not_tried_again(winnow):
+    build = Build(winnow, time_scale=1, startup_ms=2, compile_ms=2, run_ms=0)
+    build.space({f"c{i}": "compile_crash" if i == 1 else 200_000 + 40_000 * i for i in range(SIZE)})
+    driver = build.path / "bin/rocmlir-tuning-driver"
+    (build.path / "real").mkdir()
+    real = driver.rename(build.path / "real" / driver.name)
+    # Once one has run alone, each waits for its turn and then fails if it has company.
+    script = f"""\
+        #!/bin/sh
+        if [ -e $HERE/alone ]; then
+          echo
+          count=$(grep -lsF "$0" /proc/[0-9]*/cmdline | wc -l)
+          if [ $count -gt 4 ]; then echo >> $HERE/crowded; exit 1; fi
+        fi
+        case "$*" in *--benchmark-config=*) touch $HERE/alone; esac
+        exec {real} "$@"
+        """
+    winnow.write(driver, script).chmod(0o755)
+    assert winnow.json("tune", job(winnow, build), "--slots", 8)["counts"]["ok"] == SIZE - 1
+    assert len(lines_of(winnow.directory / "crowded")) <= 1
 
 
 @pytest.mark.parametrize("setting", ["short_manifests", "zstd"])
