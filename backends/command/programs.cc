@@ -1,11 +1,13 @@
 #include "backends/command/programs.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <re2/re2.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 #include <vector>
 
@@ -23,6 +25,21 @@ std::string Loader() {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives its address as a number.
   dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &info);
   return info.dli_fname;
+}
+
+// The loader crashes on a static program, which the system would log.
+bool IsDynamic(std::string_view start) {
+  Elf64_Ehdr file;
+  if (start.size() < sizeof file || !start.starts_with(ELFMAG)) return false;
+  std::memcpy(&file, start.data(), sizeof file);
+  Elf64_Phdr segment;
+  for (size_t i = 0; i < file.e_phnum; ++i) {
+    const size_t at = file.e_phoff + i * sizeof segment;
+    if (at > start.size() - sizeof segment) return true;  // Only the loader can tell.
+    std::memcpy(&segment, start.data() + at, sizeof segment);
+    if (segment.p_type == PT_DYNAMIC) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -128,10 +145,10 @@ void Programs::AddWords(const std::string& text) {
 
 bool Programs::AddInterpreter(const Path& program) {
   const Fd fd(open(program.c_str(), O_RDONLY | O_CLOEXEC));
-  char buffer[256];
+  char buffer[1024];
   const std::string_view start(buffer, std::max<ssize_t>(read(fd.get(), buffer, sizeof buffer), 0));
   if (start.starts_with("#!")) AddWords(std::string(start.substr(2, start.find('\n') - 2)));
-  return start.starts_with("\177ELF");
+  return IsDynamic(start);
 }
 
 Status Programs::AddDependency(const std::string& name) {
@@ -186,7 +203,7 @@ Status Programs::AddLibraries(const Plan& plan, Launcher& launcher) {
   for (const Path& binary : std::exchange(binaries_, {})) {
     program = binary;
     trace.pipe = {{Loader(), binary}};
-    RETURN_IF_ERROR(launcher.Run(trace).status());  // It fails for a static program.
+    RETURN_IF_ERROR(launcher.Run(trace).status());
   }
   return unloadable;
 }

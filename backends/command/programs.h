@@ -46,7 +46,7 @@ class Programs {
   void Add(const std::string& name, const Path& path);
   void AddIfProgram(const std::string& word);
   void AddWords(const std::string& text);
-  // If it is a script. Returns whether it is a binary instead.
+  // If it is a script. Returns whether it is a dynamic binary instead.
   bool AddInterpreter(const Path& program);
   Status AddDependency(const std::string& name);
   Status AddLibraries(const Plan& plan, Launcher& launcher);
