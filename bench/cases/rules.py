@@ -14,6 +14,7 @@ NIGHTS_SHOWN = 30
 def write_job(bench: Bench, problems: int) -> None:
     listed = ", ".join(f'{{ name = "p{size}", SIZE = {size + 1} }}' for size in range(problems))
     job = f"""
+        name = "nightly"
         problems = [{listed}]
         [parameters]
         N = [1]
