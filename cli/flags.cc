@@ -1,3 +1,5 @@
+#include <absl/strings/numbers.h>
+
 #include <CLI/CLI.hpp>
 
 #include "backends/size.h"
@@ -81,6 +83,15 @@ CLI::Option* AddDuration(CLI::App& app, const std::string& heading, const std::s
       ->group(heading);
 }
 
+// CLI::Range says of a word only that it is out of range.
+auto WholeNumber(int64_t least, int64_t most) {
+  return [=](const std::string& text) {
+    int64_t number = 0;
+    if (absl::SimpleAtoi(text, &number) && number >= least && number <= most) return std::string();
+    return fmt::format("{} is not a whole number from {} to {}", text, least, most);
+  };
+}
+
 }  // namespace
 
 Flags Flags::Under(const std::string& heading) const {
@@ -100,9 +111,7 @@ void Flags::Required(const std::string& name, std::vector<std::string>& values,
 
 void Flags::Required(const std::string& name, int64_t& value, int64_t least, int64_t most,
                      const std::string& help) {
-  Add(*app_, heading_, name, value, help)
-      ->check(CLI::Range(least, most).description(""))
-      ->required();
+  Add(*app_, heading_, name, value, help)->check(WholeNumber(least, most))->required();
 }
 
 void Flags::Required(const std::string& name, Duration& value, const std::string& help) {
@@ -115,7 +124,7 @@ void Flags::Optional(const std::string& name, std::string& value, const std::str
 
 void Flags::Optional(const std::string& name, int64_t& value, int64_t least, int64_t most,
                      const std::string& help) {
-  Add(*app_, heading_, name, value, help)->check(CLI::Range(least, most).description(""));
+  Add(*app_, heading_, name, value, help)->check(WholeNumber(least, most));
 }
 
 void Flags::Optional(const std::string& name, double& value, double least, double most,
