@@ -371,8 +371,10 @@ void Store::ErasePrefix(const std::string& prefix) {
 
 std::optional<std::string> Store::Get(const std::string& key) {
   if (const auto put = batch_.puts.find(key); put != batch_.puts.end()) return put->second;
-  auto erased = batch_.erased_prefixes.upper_bound(key);
-  if (erased != batch_.erased_prefixes.begin() && key.starts_with(*--erased)) return std::nullopt;
+  const auto after = batch_.erased_prefixes.upper_bound(key);
+  if (after != batch_.erased_prefixes.begin() && key.starts_with(*std::prev(after))) {
+    return std::nullopt;
+  }
   auto value = database_.Get(key);
   status_.Update(value.status());
   return std::move(value).value_or(std::nullopt);

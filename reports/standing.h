@@ -18,7 +18,7 @@ namespace winnow {
 class EveryContest : public std::vector<std::reference_wrapper<const pb::Contest>> {
  public:
   EveryContest(const pb::Job& job, const pb::JobStatus& status);
-  EveryContest(EveryContest&&) = default;
+  EveryContest(EveryContest&&) noexcept = default;
 
  private:
   std::deque<pb::Contest> blanks_;

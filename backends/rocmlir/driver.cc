@@ -148,9 +148,13 @@ StatusOr<Step> Driver::TimeOne(const Subject& subject, const std::string& config
                     return true;
                   }};
   ASSIGN_OR_RETURN(const Viewed viewed, RunOne(subject, config, bundle, pass, stop));
-  Step step =
-      reading ? StepOf(*std::move(reading)) : Step{.failure = Diagnose(viewed, bundle == nullptr)};
-  if (!reading) step.failure->set_reproduce(Reproduce(subject, config));
+  Step step;
+  if (reading) {
+    step = StepOf(*std::move(reading));
+  } else {
+    step.failure = Diagnose(viewed, bundle == nullptr);
+    step.failure->set_reproduce(Reproduce(subject, config));
+  }
   step.device = viewed.exit.wall;
   return step;
 }

@@ -51,6 +51,7 @@ StatusOr<std::unique_ptr<Rig>> Rig::Open(const pb::Job& job, pb::Rocmlir work,
                    Driver::Open(std::move(installation), std::move(work), workspace, threads));
 
   const Duration full = driver->full().total();
+  // NOLINTNEXTLINE(modernize-make-unique): it cannot name the fields, and a Rig does not move.
   std::unique_ptr<Rig> rig(new Rig{.job = job,
                                    .driver = std::move(driver),
                                    .costs = Costs(threads, full),
