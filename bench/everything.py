@@ -51,7 +51,8 @@ def cells(case: Case, options: argparse.Namespace) -> list[str]:
         missed = " **missed**" if target and cost.seconds > target else ""
         row += [f"{size:,} {case.unit}" if case.unit else "", duration(cost.seconds) + missed]
     row += [""] * (4 - len(row))
-    targets = dict.fromkeys(duration(target) for _, target in sizes if target)
+    named = zip(["small", "large"], sizes, strict=False)
+    targets = [f"{name}: {duration(target)}" for name, (_, target) in named if target]
     cpu = duration(cost.cpu_seconds) if cost.cpu_seconds else ""
     return [*row, cpu, f"{cost.megabytes:.0f} MB" if cost.megabytes else "", "; ".join(targets)]
 

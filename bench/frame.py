@@ -81,8 +81,8 @@ class Bench:
         *arguments: Arguments.args,
         **keywords: Arguments.kwargs,
     ) -> Path:
-        """The directory that `make` filled as its `here`, kept until its source changes."""
-        key = repr((inspect.getsource(make), arguments, keywords)).encode()
+        """The directory that `make` filled as its `here`, kept until its module changes."""
+        key = repr((Path(inspect.getfile(make)).read_text(), arguments, keywords)).encode()
         kept = self._inputs / f"{make.__name__}-{hashlib.sha256(key).hexdigest()[:12]}"
         complete = kept.with_suffix(".complete")
         if not (complete.exists() and kept.exists()):
