@@ -17,7 +17,11 @@ std::string KeyOf(const DbRow& row) {
 
 StatusOr<size_t> KeepDbRows(std::string_view old, const Path& path, std::string& text) {
   const StatusOr<TuningDb> before = ParseTuningDb(old, path.string());
-  if (!before.ok()) return 0;
+  if (!before.ok()) {
+    // Every row names its chip, so text that names none is no damaged DB.
+    if (old.find("gfx") == std::string_view::npos) return 0;
+    return before.status();
+  }
   ASSIGN_OR_RETURN(const TuningDb fresh, ParseTuningDb(text, path.string()));
   std::set<std::string> keys;
   for (const DbRow& row : fresh.rows) keys.insert(KeyOf(row));

@@ -92,3 +92,16 @@ def test_rocmlirs_db_keeps_its_other_lines_as_they_are(winnow):
     *kept, renewed = db.read_text().splitlines()
     assert kept == [*older.splitlines(), header, large]
     assert renewed.split("\t")[:5] == small.split("\t")[:5]
+
+
+def test_rocmlirs_db_is_left_alone_if_it_cannot_be_read(winnow):
+    build = Build(winnow, gpus=MI300X, configs={"fast": 1000})
+    with_commas = "gfx90a,-t f32 -g 1 -m 8 -n 8 -k 8,v2:1\n"
+    db = winnow.write("db.tsv", with_commas)
+    done = winnow.run("tune", rocmlir_job(winnow, build, (64,)), "--out", db, status=2)
+    assert "left as it is" in done.err
+    assert db.read_text() == with_commas
+
+    db.write_text("something else\n")
+    winnow.run("export", "last", "--out", db)
+    assert db.read_text().startswith("# arch")
