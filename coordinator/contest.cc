@@ -179,7 +179,8 @@ void Contest::ApplyFinal(const pb::Entry& entry, const Roster& roster) {
   // Without one of its finalists, they are chosen anew and the next best moves up.
   const auto in_space = [&](const auto& one) { return one.index() < policy_->size(); };
   const auto& places = entry.ranking().places();
-  bool stands = !places.empty() && std::ranges::all_of(places, in_space);
+  bool stands = !places.empty() && std::ranges::all_of(places, in_space) &&
+                field_.IsCurrent(entry.lease(), entry.ranking());
   for (const pb::Entry::Finding& finding : entry.findings()) {
     if (!in_space(finding)) continue;
     const std::optional<pb::Result> result = inquest_.Hear(finding, entry.lease(), roster);

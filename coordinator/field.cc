@@ -17,6 +17,7 @@ void Field::Begin(const Space& space, Duration now) {
 void Field::Enter(pb::Contest::Phase phase) {
   record_.set_phase(phase);
   finalists_.clear();
+  last_final_ = 0;
   if (phase == pb::Contest::DONE) {
     agenda_.reset();
   } else {
@@ -53,13 +54,24 @@ void Field::Reopen(Index index, std::string_view reason, bool thorough) {
   if (ledger_.Retract(index, reason)) Requeue(index, thorough);
 }
 
-pb::Lease Field::FinalLease(uint64_t id) const {
+pb::Lease Field::FinalLease(uint64_t id) {
+  last_final_ = id;
   pb::Lease lease;
   lease.set_id(id);
   lease.set_purpose(pb::Lease::FINAL);
   lease.mutable_indices()->Add(finalists_.begin(), finalists_.end());
   if (record_.incumbent().has_index()) lease.set_incumbent(record_.incumbent().index());
   return lease;
+}
+
+bool Field::IsCurrent(uint64_t lease, const pb::Ranking& ranking) const {
+  if (lease == last_final_) return true;
+  const auto placed = [&](Index index) {
+    return std::ranges::count(ranking.places(), index, &pb::Ranking::Place::index) != 0;
+  };
+  // A restart forgets the finalists, but not the leader.
+  if (finalists_.empty()) return !record_.has_leader() || placed(record_.leader());
+  return std::ranges::all_of(finalists_, placed);
 }
 
 void Field::Hold(const pb::Lease& lease) {

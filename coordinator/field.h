@@ -57,7 +57,10 @@ class Field {
   void Reopen(Index index, std::string_view reason, bool thorough);
 
   const absl::flat_hash_map<uint64_t, Held>& leases() const { return leases_; }
-  pb::Lease FinalLease(uint64_t id) const;
+  pb::Lease FinalLease(uint64_t id);
+  // False for a final that was called before the results changed, and lacks a config that now
+  // counts.
+  bool IsCurrent(uint64_t lease, const pb::Ranking& ranking) const;
   void Hold(const pb::Lease& lease);
   // Takes back whatever the lease has not finished.
   void Release(uint64_t lease);
@@ -70,6 +73,7 @@ class Field {
   std::unique_ptr<Agenda> agenda_;
   absl::flat_hash_map<uint64_t, Held> leases_;
   std::vector<Index> finalists_;
+  uint64_t last_final_ = 0;  // The latest lease of those finalists.
 };
 
 }  // namespace winnow

@@ -36,6 +36,11 @@ TEST(Simulation, FaultsLoseNothingAndChangeNoWinner) {
   EXPECT_EQ(Search({.seed = Setting("WINNOW_FIRST_SEED", 0)}, Setting("WINNOW_SEEDS", 500)), "");
 }
 
+// In these, a lost final comes back after another has been called, with one more finalist.
+TEST(Simulation, AFinalThatIsOutOfDateDecidesNothing) {
+  for (const uint64_t seed : {28221, 67506}) EXPECT_EQ(Search({.seed = seed}, 1), "");
+}
+
 TEST(Simulation, ASeedRepeatsExactly) {
   const auto contents = [](uint64_t seed) {
     MemoryDatabase database;
